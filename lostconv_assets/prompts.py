@@ -53,4 +53,4 @@ class Prompts:
 
 
 def _read(path: Path) -> str:
-    return read_text(path).replace("\r\n", "\n").strip()
+    return read_text(path).strip()

@@ -1,7 +1,7 @@
 """The one place that reads users' files."""
 
-import codecs
 import gzip
+import io
 import json
 import math
 import re
@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import regex
+
 from lostconv_assets.errors import InputError
 
 MAX_BYTES = 256 * 2**20
@@ -19,15 +21,12 @@ MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 64
 """Arrays and objects inside one another, in one record."""
 MAX_DIGITS = 1000
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 GZIP_MAGIC = b"\x1f\x8b"
-BINARY_FORMATS = {
-    b"PK\x03\x04": "a zip archive or spreadsheet",
-    b"PAR1": "Parquet",
-    b"SQLite format": "SQLite",
-}
-# Joined files leave byte order marks between records, and DOS tools end a file with Ctrl-Z.
-GAP = re.compile(r"[\s\ufeff\x1a]*")
+GAP = regex.compile(r"[\s\p{Cc}\p{Cf}]*")
+"""What may stand between two records: anything invisible."""
+UNINDENTED_LINE = re.compile(r"\n(?=\S)|\Z")
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -47,26 +46,21 @@ class _Flaw:
     cause: str
 
 
+class _TornLine(_Flaw):
+    """Stands in for a whole record."""
+
+
 def read_text(path: Path) -> str:
     """UTF-8, UTF-16 or UTF-32, gzipped or not, with every line end as `\\n`."""
-    data = _read_bytes(path)
-    for magic, kind in BINARY_FORMATS.items():
-        if data.startswith(magic):
-            raise InputError(f"{path} is a binary file ({kind}), not text.")
-    encoding = json.detect_encoding(data)
+    data = read_bytes(path)
     try:
-        text = data.decode(encoding)
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
-        if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise InputError(f"{path} is a binary file, not text.") from None
-        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+        line = error.object[: error.start].count(b"\n") + 1
         raise InputError(
             f"{path}, line {line}: byte 0x{error.object[error.start]:02x} is not valid "
-            f"{error.encoding.upper()}. Save the file with the UTF-8 encoding."
+            f"{error.encoding.upper()}. Save the file as text with the UTF-8 encoding."
         ) from None
-    if "\0" in text:
-        raise InputError(f"{path} is a binary file, not text.")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_records(path: Path) -> list[dict[str, Any]]:
@@ -78,23 +72,27 @@ def read_records(path: Path) -> list[dict[str, Any]]:
     return [entry.value for entry in entries]
 
 
-def read_entries(path: Path) -> list[Entry]:
-    """As `read_records`, for a caller that can go on without the flawed records."""
+def read_entries(path: Path, *, is_log: bool = False) -> list[Entry]:
+    """As `read_records`, for a caller that can go on without the flawed records.
+
+    A log has many writers, so a torn line in it is only a flawed record. Its NaN is read as null.
+    """
     entries: list[Entry] = []
-    for line, value in _values(path):
+    for line, value in _values(path, is_log):
         for item in value if isinstance(value, list) else [value]:
             place = f"record {len(entries) + 1}" if isinstance(value, list) else f"line {line}"
             try:
-                flaws = list(_flaws(item, ()))
+                flaw = _first_flaw(item)
             except RecursionError:
-                raise _too_deep(path, place) from None
-            if not isinstance(item, dict):
-                flaws = ["a record must be a JSON object, in { }"]
-            entries.append(Entry(place, item, flaws[0] if flaws else None))
+                if not is_log:
+                    raise InputError(f"{path}, {place}: {TOO_DEEP}.") from None
+                flaw = TOO_DEEP
+            entries.append(Entry(place, item, flaw))
     return entries
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
+    """Unpacked, if the file is gzipped."""
     try:
         with path.open("rb") as file:
             is_gzip = file.peek(2).startswith(GZIP_MAGIC)
@@ -113,11 +111,14 @@ def _read_bytes(path: Path) -> bytes:
     return data
 
 
-def _values(path: Path) -> Iterator[tuple[int, Any]]:
+def _values(path: Path, is_log: bool) -> Iterator[tuple[int, Any]]:
     """Each top-level JSON value, with the line that it starts on."""
     text = read_text(path)
     decoder = json.JSONDecoder(
-        object_pairs_hook=_object, parse_float=_float, parse_constant=_float, parse_int=_integer
+        object_pairs_hook=_object,
+        parse_float=_float,
+        parse_constant=(lambda _: None) if is_log else _float,
+        parse_int=_integer,
     )
     line, start, end = 1, 0, 0
     while (gap := GAP.match(text, end)) and gap.end() < len(text):
@@ -125,14 +126,19 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
         start = gap.end()
         try:
             value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise _not_json(path, error, line if text[start] == "{" else error.lineno) from None
-        except RecursionError:
-            raise _too_deep(path, f"line {line}") from None
+        except (json.JSONDecodeError, RecursionError) as error:
+            if isinstance(error, RecursionError):
+                place, cause = f"line {line}", TOO_DEEP
+            else:
+                place = f"line {error.lineno}, column {error.colno}"
+                cause = _not_json(error, line if text[start] == "{" else error.lineno)
+            if not is_log:
+                raise InputError(f"{path}, {place}: {cause}.") from None
+            value, end = _TornLine(cause), next(UNINDENTED_LINE.finditer(text, start)).end()
         yield line, value
 
 
-def _not_json(path: Path, error: json.JSONDecodeError, first_line: int) -> InputError:
+def _not_json(error: json.JSONDecodeError, first_line: int) -> str:
     rest = error.doc[error.pos : error.pos + 20].partition("\n")[0]
     found = f"found {rest!r}" if rest else "the line ends too soon"
     if error.pos >= len(error.doc):
@@ -144,14 +150,7 @@ def _not_json(path: Path, error: json.JSONDecodeError, first_line: int) -> Input
     elif rest.startswith("```"):
         found = "remove the Markdown code fence"
     within = f", in the record that starts on line {first_line}" if first_line != error.lineno else ""
-    return InputError(
-        f"{path}, line {error.lineno}, column {error.colno}: not valid JSON{within} "
-        f"({error.msg.removesuffix(' at')}; {found})."
-    )
-
-
-def _too_deep(path: Path, place: str) -> InputError:
-    return InputError(f"{path}, {place}: nested deeper than the limit of {MAX_DEPTH} levels.")
+    return f"not valid JSON{within} ({error.msg.removesuffix(' at')}; {found})"
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -169,6 +168,13 @@ def _float(written: str) -> float | _Flaw:
 
 def _integer(written: str) -> int | _Flaw:
     return int(written) if len(written) <= MAX_DIGITS else _Flaw(f"has more than {MAX_DIGITS:,} digits")
+
+
+def _first_flaw(record: Any) -> str | None:
+    flaws = list(_flaws(record, ()))
+    if isinstance(record, dict):
+        return flaws[0] if flaws else None
+    return record.cause if isinstance(record, _TornLine) else "a record must be a JSON object, in { }"
 
 
 def _flaws(value: Any, keys: tuple[str | int, ...]) -> Iterator[str]:

@@ -60,9 +60,8 @@ BAD_FILES = [
     (b"id,text\n1,a", "line 1, column 1: not valid JSON"),
     (b'{}\n{"a": "caf\xe9"}', "line 2: byte 0xe9 is not valid UTF-8"),
     ("{}\n{}".encode("utf-16")[:-1], "line 2: byte 0x7d is not valid UTF-16"),
-    (b"\x89PNG\r\n\x1a\n\0\0", "binary"),
-    (bytes(64), "binary"),
-    (b"PK\x03\x04rest", "zip archive"),
+    (b"\x89PNG\r\n\x1a\n\0\0", "Save the file as text"),
+    (b"PK\x03\x04rest", "line 1, column 1: not valid JSON"),
     (gzip.compress(b"{}")[:-5], "damaged gzip"),
     (b'{"a":' + b"[" * 64 + b"]" * 64 + b"}", "limit of 64 levels"),
     (b"[" * 1_000_000, "limit of 64 levels"),
@@ -94,3 +93,12 @@ def test_the_size_limit_counts_unpacked_bytes(monkeypatch):
 def test_entries_keep_the_records_around_a_flawed_one():
     entries = read_entries(saved(b'{"a": 1}\n{"a": NaN}\n{"a": 3}'))
     assert [entry.value for entry in entries if not entry.flaw] == [{"a": 1}, {"a": 3}]
+
+
+def test_a_torn_line_of_a_log_costs_no_other_line():
+    path = saved(b'{"a": [\n{"a": NaN}\nhalf"}\n{"a": "cut\n{"a": 5}')
+    entries = read_entries(path, is_log=True)
+    assert [entry.value for entry in entries if not entry.flaw] == [{"a": None}, {"a": 5}]
+    assert [entry.place for entry in entries if "not valid JSON" in str(entry.flaw)] == [
+        f"line {number}" for number in (1, 3, 4)
+    ]

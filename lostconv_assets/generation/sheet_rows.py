@@ -44,7 +44,7 @@ class SheetRow:
 
 def as_shown(texts: Iterable[str]) -> list[str]:
     """Without what differs between a shard and its cell, though nobody has edited it."""
-    cleaned = (re.sub(r"\r\n?", "\n", text).lstrip("\ufeff").strip() for text in texts)
+    cleaned = (re.sub(r"\r\n?", "\n", text).strip() for text in texts)
     return [unicodedata.normalize("NFC", text) for text in cleaned if text]
 
 

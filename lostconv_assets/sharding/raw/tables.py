@@ -49,7 +49,9 @@ def read_table(path: Path, text: str, key_columns: Collection[str]) -> Table:
                 f"{path}, line {line}: the row has more cells than the header's {len(names)}. "
                 f"Name every column, and put a cell that holds {delimiter!r} in double quotes."
             )
-        if any(cells) and cells != header:  # joined files repeat the header
+        if (
+            any(cells) and list(map(column_name, cells[: len(names)])) != names
+        ):  # joined files repeat the header
             rows[line] = {name: cell for name, cell in zip(names, cells, strict=False) if name}
             if any(cell and not name for name, cell in zip(names, cells, strict=False)):
                 unnamed.append(line)
@@ -76,7 +78,7 @@ def _cells(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator
     line = start + 1
     try:
         for cells in reader:
-            yield line, [cell.lstrip("\ufeff").strip() for cell in cells]
+            yield line, [cell.strip() for cell in cells]
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise InputError(
