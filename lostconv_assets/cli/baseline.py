@@ -6,6 +6,7 @@ from lostconv_assets.comparing.baseline import Baseline, all_baselines, pin, sho
 from lostconv_assets.comparing.differences import Runs, number_tasks
 from lostconv_assets.comparing.finding import find_sides, list_choices
 from lostconv_assets.comparing.sequential import Design
+from lostconv_assets.comparing.updating import bring_up_to_date
 from lostconv_assets.config.file import Config, load_config
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
@@ -25,6 +26,7 @@ def baseline(name: str | None, pinned_for: str | None, instructions: str | None,
         raise InputError(
             f"--for takes a moving model or a watch from lostconv.toml ({', '.join(known) or 'it has none'})."
         )
+    bring_up_to_date(home, TerminalWatcher())
     with open_warehouse(home) as warehouse:
         side, *others = find_sides(warehouse, name, instructions)
         if others:

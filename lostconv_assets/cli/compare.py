@@ -7,11 +7,13 @@ from itertools import groupby, product
 from rich import box
 from rich.table import Table
 
+from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out, plain
-from lostconv_assets.comparing.baseline import find_baseline
+from lostconv_assets.comparing.baseline import find_baseline, regraded
 from lostconv_assets.comparing.comparison import Comparison, compare_sides, objections
 from lostconv_assets.comparing.finding import find_sides, list_choices
 from lostconv_assets.comparing.sides import Side
+from lostconv_assets.comparing.updating import bring_up_to_date
 from lostconv_assets.comparing.wording import describe_interval, describe_verdict, signed
 from lostconv_assets.config.file import Config, load_config
 from lostconv_assets.errors import InputError
@@ -50,13 +52,14 @@ def _choose(
 ) -> tuple[Side, Side]:
     """Where a name can mean several evaluations, it is enough that just one pair can be compared."""
     home = Home.from_environment()
+    bring_up_to_date(home, TerminalWatcher())
     with open_warehouse(home) as warehouse:
         afters = find_sides(warehouse, b, instructions)
         model = afters[0].model
         if a == PINNED and a not in config.models:
             if not (pinned := find_baseline(home, model, config.watch_of(model))):
                 raise InputError("No baseline is pinned. `lostconv baseline MODEL` pins one.")
-            befores = [pinned.side]
+            befores = [regraded(warehouse, pinned).side]
         else:
             befores = find_sides(warehouse, a, instructions)
         pairs = [(pair, objections(*pair, tasks, common)) for pair in product(befores, afters)]

@@ -6,6 +6,7 @@ from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.home import Home
 from lostconv_assets.logs.files import find_files
 from lostconv_assets.logs.importing import Importer, Report
+from lostconv_assets.logs.regrading import regrade_imports
 from lostconv_assets.report.wording import counted
 from lostconv_assets.store.warehouse import publish
 
@@ -25,6 +26,7 @@ def import_(paths: list[str], instructions: list[str] | None) -> int:
         )
         raise LostconvError(f"Nothing was imported.{hint}")
 
+    regrade_imports(home, watcher)
     publication = publish(home)
     for warning in publication.warnings:
         watcher.warn(warning)

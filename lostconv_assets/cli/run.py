@@ -14,10 +14,12 @@ from lostconv_assets.defs.partitions import check_key, configured_models, regist
 from lostconv_assets.errors import InputError, Interrupted, LostconvError
 from lostconv_assets.launching import execute
 from lostconv_assets.llm.catalogue import price
+from lostconv_assets.logs.regrading import regrade_imports
 from lostconv_assets.session.estimate import Estimate, estimate
 from lostconv_assets.session.launch import Launch
 from lostconv_assets.session.model_run import ModelRun
 from lostconv_assets.session.outcome import read_outcome
+from lostconv_assets.session.regrading import regrade_home
 from lostconv_assets.session.summaries import describe_reuse, describe_spending
 
 
@@ -31,6 +33,8 @@ def run(models: list[str] | None, dry_run: bool, workers: int | None, **flags: A
     if dry_run:
         return _dry_run(launch, model_runs)
     if launch.obstacle is None:
+        regrade_home(launch.home, launch.watcher)
+        regrade_imports(launch.home, launch.watcher)
         for model_run in model_runs:
             model_run.check_models()
         if any(_is_paid(model_run) for model_run in model_runs):

@@ -16,7 +16,7 @@ from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
-from lostconv_assets.llm.thinking import split_thinking
+from lostconv_assets.llm.thinking import without_thinking
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.reading import Entry, read_entries
 from lostconv_assets.records import Instruction
@@ -161,10 +161,10 @@ def _grade(case: _Case) -> dict[str, Any]:
     line: dict[str, Any] = {"task_id": case.task_id, "answer": None, "score": None}
     if isinstance(task, JudgedTask):
         line["scorer"] = task.stand_in
-    text, thoughts = split_thinking(case.reply)
+    text = without_thinking(case.reply)
     try:
         if text.strip():
-            line["answer"] = task.read(text.strip() if thoughts else text).answer
+            line["answer"] = task.read(text).answer
         if line["answer"] is None:
             task.reference_answer(instruction)  # raises where no answer could have been scored
             line["score"] = 0.0

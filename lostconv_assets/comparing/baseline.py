@@ -1,10 +1,14 @@
-"""A pinned baseline: a copy of an evaluation's scores, which no later run or regrading can move."""
+"""A pinned baseline: a copy of an evaluation's scores, which only a new scorer version can move."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain, repeat
 from pathlib import Path
 
-from lostconv_assets.comparing.sides import Side
+from duckdb import DuckDBPyConnection
+
+from lostconv_assets.comparing.finding import reread
+from lostconv_assets.comparing.sides import Result, Side
 from lostconv_assets.home import Home, folder_name
 from lostconv_assets.store.documents import Document
 
@@ -41,6 +45,32 @@ def find_baseline(home: Home, *names: str | None) -> Baseline | None:
     """That of the first of `names` to have one, else the general one."""
     paths = (_path(home, name) for name in (*filter(None, names), None))
     return next((Baseline.read(path) for path in paths if path.exists()), None)
+
+
+def regraded(warehouse: DuckDBPyConnection, baseline: Baseline) -> Baseline:
+    """With the scores that its own conversations have under the scorers that have replaced its own."""
+    side = baseline.side
+    if (now := reread(warehouse, side)) is None:
+        return baseline
+    terms = {setting: dict(by_task) for setting, by_task in side.terms.items()}
+    results = {setting: dict(by_hash) for setting, by_hash in side.results.items()}
+    for setting, by_task in side.terms.items():
+        for task, old in by_task.items():
+            new = now.terms.get(setting, {}).get(task)
+            if new is None or not new.regrades(old):
+                continue
+            terms[setting][task] = new
+            for key, pinned in side.results.get(setting, {}).items():
+                if pinned.task == task:
+                    results[setting][key] = _same_runs(pinned, now.results.get(setting, {}).get(key))
+    return baseline.model_copy(update={"side": side.model_copy(update={"terms": terms, "results": results})})
+
+
+def _same_runs(pinned: Result, now: Result | None) -> Result:
+    """Runs that were added or finished after the pinning stay out."""
+    fresh = chain(now.scores if now else [], repeat(None))
+    scores = [None if old is None else new for old, new in zip(pinned.scores, fresh, strict=False)]
+    return pinned.model_copy(update={"scores": scores})
 
 
 def all_baselines(home: Home) -> Iterator[Baseline]:

@@ -87,6 +87,15 @@ def find_sides(warehouse: DuckDBPyConnection, name: str, instruction_set: str | 
     return [_read(warehouse, row) for row in found]
 
 
+def reread(warehouse: DuckDBPyConnection, side: Side) -> Side | None:
+    """The same evaluation and set as they stand now; None if they are no longer stored."""
+    subject = side.model_dump(
+        include={"evaluation_id", "model", "model_id", "snapshot", "remedy", "instruction_set"}
+    )
+    now = _read(warehouse, subject)
+    return now if now.results else None
+
+
 def list_choices(warehouse: DuckDBPyConnection, sides: Sequence[Side]) -> str:
     lines = dict.fromkeys(
         f"  {side.evaluation_id}  {side.label} on {side.instruction_set}: "

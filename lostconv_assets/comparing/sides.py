@@ -40,11 +40,16 @@ class Terms(Record):
         if self.grading_id != other.grading_id:
             how = f"{self._grader} against {other._grader}"
             if self._grader == other._grader:
-                how = "the labeller or judge has other settings or prompts"
+                how = "the labeller or judge has other settings or prompts, or one side is not regraded yet"
             found.append(f"The grading of {task} differs: {how}.")
         if self.protocol_id != other.protocol_id and not found:
             found.append("The user, labeller or judge has other settings or prompts.")
         return found
+
+    def regrades(self, old: "Terms") -> bool:
+        """Whether it differs in the scorer alone. The protocol covers the labeller and the judge."""
+        rescored = old.model_copy(update=self.model_dump(include={"grading_id", "scorer_version"}))
+        return self != old and self == rescored
 
     @property
     def _user(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from lostconv_assets.hashing import content_hash, identity_hash
 from lostconv_assets.home import folder_name
 from lostconv_assets.logs.record import NO_MODEL, SCRIPTED, Log
+from lostconv_assets.simulation.grading import grading_id
 from lostconv_assets.store.tables import IMPORTED_PREFIX, Row
 from lostconv_assets.tasks.base import JudgedTask, Task
 
@@ -42,7 +43,7 @@ def grading_row(log: Log, task: Task) -> Row:
     judge = task.stand_in if isinstance(task, JudgedTask) else None
     grader_id = identity_hash({"imported": [labeller, log.lostconv.grader_id], "judge": judge})
     return {
-        "grading_id": identity_hash({"grader": grader_id, "scorer": task.scorer_version}),
+        "grading_id": grading_id(grader_id, task),
         "grader_id": grader_id,
         "task": task.name,
         "labeller": f"logged: {labeller}" if labeller else "logged",

@@ -55,6 +55,11 @@ class _Judged(_Part):
 class Evaluation(_Judged):
     exact_answer: str | None = None
 
+    @property
+    def holds_answer(self) -> bool:
+        """Null says that the reply had no answer, which cannot be so where it earned a score."""
+        return bool(self.exact_answer) or ("exact_answer" in self.model_fields_set and not self.logged_score)
+
 
 class _Label(_Part):
     response_type: str | None = None
@@ -110,10 +115,6 @@ class LoggedTurn:
     plays_on: bool = False
     label: str | None = None
     evaluation: Evaluation | None = None
-
-    @property
-    def answer(self) -> str | None:
-        return (self.evaluation.exact_answer or None) if self.evaluation else None
 
 
 class Log(_Judged):

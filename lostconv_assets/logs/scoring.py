@@ -1,7 +1,8 @@
 """Scores a log's answers with our scorer, and says how the conversation stands."""
 
 from lostconv_assets.errors import Fault
-from lostconv_assets.logs.record import ATTEMPT, ENDINGS, Log
+from lostconv_assets.llm.thinking import split_thinking, without_thinking
+from lostconv_assets.logs.record import ATTEMPT, ENDINGS, Log, LoggedTurn
 from lostconv_assets.records import FULL_MARKS, Instruction
 from lostconv_assets.simulation.verdicts import Verdicts
 from lostconv_assets.store.tables import Row
@@ -12,6 +13,30 @@ UNFINISHED = {
     "rescored": "The log stops, with shards left, at an answer that our scorer does not pass.",
     "cut_short": "The log stops with shards left, and gives no verdict.",
 }
+
+
+def logged_answer(log: Log, turn: LoggedTurn, task: Task) -> str | None:
+    """The log's answer. Where it has none, or took it from the thinking, our rules read the reply."""
+    if turn.evaluation is None:
+        return None
+    text = without_thinking(turn.reply)
+    if turn.evaluation.holds_answer:
+        answer = without_thinking(turn.evaluation.exact_answer or "")
+        if text == turn.reply or (answer and _is_said_aloud(answer, turn, task)):
+            return answer or None
+    if not text.strip():
+        return None
+    reading = task.read(text)
+    # The log's labeller saw the thinking too, so there its label does not hold.
+    is_attempt = text == turn.reply or reading.label == ATTEMPT or log.is_single_turn or task.is_scripted
+    return reading.answer if is_attempt else None
+
+
+def _is_said_aloud(answer: str, turn: LoggedTurn, task: Task) -> bool:
+    text, thoughts = split_thinking(turn.reply)
+    if not any(answer.strip() in thought for thought in thoughts):
+        return True
+    return not {answer.strip(), task.read(answer).answer}.isdisjoint(task.candidates(text))
 
 
 async def score_log(log: Log, instruction: Instruction, task: Task, verdicts: Verdicts) -> Row:
@@ -26,7 +51,7 @@ async def score_log(log: Log, instruction: Instruction, task: Task, verdicts: Ve
 
     tried = [(number, turn) for number, turn in enumerate(log.turns, 1) if turn.label == ATTEMPT]
     for number, turn in tried:
-        answer = turn.answer
+        answer = logged_answer(log, turn, task)
         attempt: Row = {"turn": number, "answer": answer, "score": None}
         if task.scores_last_attempt_only and number != tried[-1][0]:
             attempts.append(attempt)  # the 0 that the authors log here is a placeholder
@@ -40,6 +65,8 @@ async def score_log(log: Log, instruction: Instruction, task: Task, verdicts: Ve
             except Fault as fault:
                 halted = {"status": "failed", "end_reason": fault.end_reason, "error": str(fault)}
                 return halted | {"n_turns": len(log.turns), "attempts": attempts}
+        if not (attempt["score"] or turn.evaluation.holds_answer) and turn.evaluation.logged_score:
+            return result("not_evaluated")  # the log passed an answer that we cannot find
         attempts.append(attempt)
         may_end = not turn.plays_on or number == len(log.turns)
         if attempt["score"] >= FULL_MARKS and may_end and not task.scores_last_attempt_only:

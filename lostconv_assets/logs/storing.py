@@ -18,7 +18,7 @@ from lostconv_assets.logs.auditing import AuditedTurn, audit_log
 from lostconv_assets.logs.catalogue import Catalogue
 from lostconv_assets.logs.identity import evaluation_rows, grading_row, model_folder
 from lostconv_assets.logs.record import Log, parse_log
-from lostconv_assets.logs.scoring import score_log
+from lostconv_assets.logs.scoring import logged_answer, score_log
 from lostconv_assets.simulation.verdicts import Verdicts
 from lostconv_assets.store import tables
 from lostconv_assets.store.tables import Row
@@ -64,7 +64,7 @@ def store_condition(
         )
 
     scores = [key | row for key, row in zip(keys, asyncio.run(score_all()), strict=True)]
-    labels = [key | row for key, each in zip(keys, merged, strict=True) for row in _labels(each.log)]
+    labels = [key | row for key, each in zip(keys, merged, strict=True) for row in _labels(each.log, task)]
     repetitions: Counter[str] = Counter()
     transcripts = []
     for each in merged:
@@ -146,13 +146,13 @@ def _transcript(each: Imported, repetition: int, audited: Iterable[AuditedTurn])
     }
 
 
-def _labels(log: Log) -> list[Row]:
+def _labels(log: Log, task: Task) -> list[Row]:
     return [
         {
             "turn": number,
             "label": turn.label,
             "label_source": "logged" if turn.label else None,
-            "answer": turn.answer,
+            "answer": logged_answer(log, turn, task),
             "blocks_score": False,
         }
         for number, turn in enumerate(log.turns, 1)

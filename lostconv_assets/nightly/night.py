@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from lostconv_assets.comparing.baseline import find_baseline
 from lostconv_assets.comparing.sides import JUDGED_SETTING
+from lostconv_assets.comparing.updating import current_baseline
 from lostconv_assets.config.file import Config, config_path
 from lostconv_assets.config.options import RunOptions
 from lostconv_assets.errors import InputError, Interrupted, LostconvError
@@ -150,7 +151,9 @@ class Night:
         tonight = history.of_night(self.date)
         launch.budget.spent_usd = sum(check.cost_usd + check.doubtful_usd for check in tonight)
         launch.budget.doubtful_usd = 0.0
-        return SampledRun(launch, due.model, baseline, self.config.nightly)
+        run = SampledRun(launch, due.model, baseline, self.config.nightly)
+        run.baseline = current_baseline(self.home, baseline, self.watcher, run.plan.gradings)
+        return run
 
     def _is_evaluated(self, name: str) -> bool:
         """Whether it is a moving model under another name, or `lostconv run` has played it throughout."""

@@ -92,7 +92,8 @@ class Line:
     """A run's way to its models."""
 
     pool: ModelPool
-    served: ServedVersion
+    served: ServedVersion | None
+    """None where the assistant is never asked."""
     spending: Spending
 
 
@@ -129,9 +130,8 @@ class Caller:
         self._count(reply)
         call_id = self._call_id(speaker, request_hash, turn, try_number)
         try:
-            objection = (
-                self.line.served.objection(reply.served_model) if speaker.role == "assistant" else None
-            )
+            served = self.line.served if speaker.role == "assistant" else None
+            objection = served.objection(reply.served_model) if served else None
             entry = Entry(
                 # Another version's reply is recorded as spend, under an id that nothing looks up.
                 call_id=uuid.uuid4().hex[:16] if objection else call_id,

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 from lostconv_assets.errors import Fault, RunStopped
 from lostconv_assets.hashing import content_hash
+from lostconv_assets.llm.thinking import without_thinking
 from lostconv_assets.records import FULL_MARKS, Instruction, Shard
 from lostconv_assets.simulation.calls import Caller, Line
 from lostconv_assets.simulation.conditions import Condition
@@ -21,6 +22,10 @@ RULES_VERSION = 1
 """Raise it when a task's `keeps` can give another result."""
 
 
+def answer_hash(attempt: Row | None) -> str:
+    return content_hash([RULES_VERSION, attempt])
+
+
 @dataclass(frozen=True)
 class FinalAnswer:
     conversation_id: str
@@ -30,7 +35,7 @@ class FinalAnswer:
 
     @property
     def answer_hash(self) -> str:
-        return content_hash([RULES_VERSION, self.attempt])
+        return answer_hash(self.attempt)
 
     @cached_property
     def by_rule(self) -> list[tuple[Shard, bool | None, str | None]]:
@@ -102,7 +107,7 @@ class BatchToCheck:
         if self._judge and final.attempt and (facts := final.undecided):
             turn = final.attempt["turn"]
             judge = ModelJudge(self._judge, caller, turn, self._grading.grader_id)
-            reply = self._turns[final.conversation_id][turn - 1]["reply"]
+            reply = without_thinking(self._turns[final.conversation_id][turn - 1]["reply"])
             try:
                 rulings = await judge_constraints(judge, final.task, final.instruction, facts, reply)
             except (Fault, RunStopped) as error:

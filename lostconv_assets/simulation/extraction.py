@@ -1,12 +1,15 @@
 """Labels every stored reply and takes its answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from lostconv_assets.errors import Fault, RunStopped
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.simulation.batch import Batch
 from lostconv_assets.simulation.derived import Derivation
+from lostconv_assets.simulation.earlier import earlier_labels
 from lostconv_assets.simulation.grading import Grading
 from lostconv_assets.simulation.scene import Scene, Turn, halt
 from lostconv_assets.store.tables import EXTRACTED_ANSWERS, Row
@@ -35,11 +38,17 @@ class Extractor(Derivation):
     async def derive(self, scene: Scene, transcript: Row, stored: list[Row]) -> list[Row]:
         settled = {(row["turn"], row["reply_hash"]): row for row in stored if not self._is_wanting(row)}
         turns = [Turn(**turn) for turn in transcript["turns"]]
+        scene = replace(scene, earlier_labels=self._earlier_labels.get(transcript["conversation_id"], []))
         return [
-            settled.get((turn.turn, content_hash(turn.reply))) or await self._label(scene, turns[: turn.turn])
+            settled.get((turn.turn, content_hash(turn.graded_text)))
+            or await self._label(scene, turns[: turn.turn])
             for turn in turns
             if not turn.is_planted
         ]
+
+    @cached_property
+    def _earlier_labels(self) -> dict[str, list[Row]]:
+        return earlier_labels(self.batch, self.grading)
 
     def _is_wanting(self, row: Row) -> bool:
         return row["label"] is None and (row["blocks_score"] or row["conversation_id"] in self._label_all)
@@ -49,12 +58,12 @@ class Extractor(Derivation):
             "conversation_id": scene.caller.conversation_id,
             "grading_id": self.grading.grading_id,
             "turn": turns[-1].turn,
-            "reply_hash": content_hash(turns[-1].reply),
+            "reply_hash": content_hash(turns[-1].graded_text),
             "is_cut_off": turns[-1].finish_reason == "length",
             "blocks_score": False,
         }
-        if by_rule := self.grading.extract_by_rule(turns[-1]):
-            return row | vars(by_rule)
+        if extraction := self.grading.extract_for_free(scene, turns[-1]):
+            return row | vars(extraction)
         if row["conversation_id"] not in self._label_all and not await self._could_decide(scene, turns[-1]):
             return row
         try:

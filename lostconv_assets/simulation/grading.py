@@ -17,6 +17,13 @@ from lostconv_assets.tasks.base import JudgedTask, Task
 
 LabelSource = Literal["rule", "model", "fallback"]
 
+READING_VERSION = 2
+"""Raise it when the rules that tasks share, plugins too, can read a reply otherwise, as for its thinking."""
+
+
+def grading_id(grader_id: str, task: Task) -> str:
+    return identity_hash({"grader": grader_id, "scorer": task.scorer_version, "reading": READING_VERSION})
+
 
 @dataclass(frozen=True)
 class Extraction:
@@ -42,7 +49,11 @@ class Grading:
 
     @cached_property
     def grading_id(self) -> str:
-        return identity_hash({"grader": self.grader_id, "scorer": self.task.scorer_version})
+        return grading_id(self.grader_id, self.task)
+
+    @property
+    def has_labeller(self) -> bool:
+        return self.labeller is not None
 
     def row(self) -> Row:
         stand_in = self.task.stand_in if isinstance(self.task, JudgedTask) else None
@@ -61,13 +72,13 @@ class Grading:
         if self.task.scores_last_attempt_only:
             if not latest.ending:
                 return False
-            turns = turns[: next((turn for turn in reversed(turns) if turn.reply.strip()), latest).turn]
+            turns = turns[: next((turn for turn in reversed(turns) if turn.graded_text.strip()), latest).turn]
             latest = turns[-1]
         # Scoring every candidate is quicker than reading the reply, unless the scorer is slow or paid.
         screens_first = not (self.judge or self.task.has_slow_scorer)
         if screens_first and not await self.could_decide(scene, latest):
             return False
-        extraction = self.extract_by_rule(latest)
+        extraction = self.extract_for_free(scene, latest)
         if extraction is None and (screens_first or await self.could_decide(scene, latest)):
             extraction = await self.extract_by_model(scene, turns)
         answer = extraction.answer if extraction else None
@@ -78,26 +89,37 @@ class Grading:
         if self.task.has_partial_credit or turn.plays_on:
             return True
         # From the end, where a final answer usually stands.
-        for candidate in reversed(self.task.candidates(turn.reply)):
+        for candidate in reversed(self.task.candidates(turn.graded_text)):
             if (await self.score(scene, turn, candidate)).score >= FULL_MARKS:
                 return True
         return False
 
-    def extract_by_rule(self, turn: Turn) -> Extraction | None:
-        """None where the reply is the model labeller's to label."""
-        if not turn.reply.strip():
+    def extract_for_free(self, scene: Scene, turn: Turn) -> Extraction | None:
+        """By rule, or by an earlier label that still holds. None where the model labeller must be asked."""
+        text = turn.graded_text
+        if not text.strip():
             return Extraction("missing", None, "rule")
-        reading = self.task.read(turn.reply)
-        is_sure = reading.is_sure or self.labeller is None
-        if is_sure or (turn.is_only_turn and len(self.task.candidates(turn.reply)) <= 1):
+        reading = self.task.read(text)
+        is_sure = reading.is_sure or not self.has_labeller
+        if is_sure or (turn.is_only_turn and len(self.task.candidates(text)) <= 1):
             return self._extraction(turn, reading, "rule")
+        for row in scene.earlier_labels:
+            if (row["turn"], row["reply_hash"]) != (turn.turn, content_hash(text)):
+                continue
+            if row["label_source"] == "fallback":
+                return self._extraction(turn, reading, "fallback")
+            candidates = self.task.candidates(text)
+            if row["label"] != "answer_attempt" or row["answer"] in candidates:
+                return Extraction(row["label"], row["answer"], "model")
+            if not candidates or (row["answer"] and len(candidates) == 1):  # there is nothing to choose
+                return Extraction(row["label"], reading.answer, "model")
         return None
 
     async def extract_by_model(self, scene: Scene, turns: Sequence[Turn]) -> Extraction:
         assert self.labeller
         if reading := await self.labeller.read(scene, turns, self.grader_id):
             return self._extraction(turns[-1], reading, "model")
-        return self._extraction(turns[-1], self.task.read(turns[-1].reply), "fallback")
+        return self._extraction(turns[-1], self.task.read(turns[-1].graded_text), "fallback")
 
     async def score(self, scene: Scene, turn: Turn, answer: str) -> Verdict:
         if self.judge and self._judge_id:

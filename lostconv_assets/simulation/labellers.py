@@ -29,13 +29,13 @@ class ModelLabeller:
         """Label the last of `turns`; None if the model gives nothing usable."""
         latest = turns[-1]
         candidates = {
-            f"c{number}": text for number, text in enumerate(scene.task.candidates(latest.reply), 1)
+            f"c{number}": text for number, text in enumerate(scene.task.candidates(latest.graded_text), 1)
         }
         content = self.prompts.render(
             "simulation/labeller_turn",
             answer_description=scene.task.answer_description,
             user_messages=json.dumps([turn.said for turn in turns], ensure_ascii=False),
-            reply=json.dumps(latest.reply, ensure_ascii=False),
+            reply=json.dumps(latest.graded_text, ensure_ascii=False),
             candidates=json.dumps(candidates, ensure_ascii=False),
         )
         system_prompt = self.prompts.render("simulation/labeller")

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lostconv_assets.errors import Fault, RunStopped
+from lostconv_assets.llm.thinking import without_thinking
 from lostconv_assets.records import FinishReason, Instruction, Shard
 from lostconv_assets.simulation.calls import Caller
 from lostconv_assets.simulation.verdicts import Verdicts
+from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.base import Task
 
 Twist = Literal["vague_opening", "late_goal", "wrong_value", "correction", "wrong_answer"]
@@ -27,6 +29,8 @@ class Scene:
     """As the setting delivers them. Grading needs none, nor what follows."""
     repetition: int = 0
     verdicts: Verdicts | None = None
+    earlier_labels: Sequence[Row] = ()
+    """The rows of `extracted_answers` that this labeller gave it under earlier scorers."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +65,11 @@ class Turn(Cue):
     """The messages that the assistant got, where a remedy changed them."""
     is_planted: bool = False
     """The reply is not the model's, so it is never labelled or scored."""
+
+    @property
+    def graded_text(self) -> str:
+        """The reply without any thinking that was stored in it before its markers were known."""
+        return without_thinking(self.reply)
 
     @property
     def ending(self) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from lostconv_assets.errors import Fault, PromptTooLong, RunStopped
 from lostconv_assets.records import FULL_MARKS
 from lostconv_assets.simulation.derived import Derivation, rows_by_conversation
+from lostconv_assets.simulation.earlier import earlier_scores
 from lostconv_assets.simulation.scene import NOT_APPLICABLE, Scene, Turn, halt
 from lostconv_assets.store.tables import EXTRACTED_ANSWERS, SCORES, Row
 
@@ -45,7 +46,9 @@ class Scorer(Derivation):
         """Add to `attempts` up to the turn where the conversation ends under this grading."""
         extractions = {row["turn"]: row for row in self._extractions.get(transcript["conversation_id"], [])}
         turns = [Turn(**turn) for turn in transcript["turns"]]
-        known = {(each["turn"], each["answer"]): each for row in stored for each in row["attempts"]}
+        scored = [*self._earlier_scores.get(transcript["conversation_id"], []), *stored]
+        attempted = (each for row in scored for each in row["attempts"] if each["score"] is not None)
+        known = {(each["turn"], each["answer"]): each for each in attempted}
 
         async def score(attempt: Row) -> None:
             attempt |= known.get((attempt["turn"], attempt["answer"]), {})
@@ -74,6 +77,10 @@ class Scorer(Derivation):
                 return _completed(turn.ending, turn, attempts)
         # With no halt, the answer that it stopped at is wrong under this grading.
         return _halted(transcript)
+
+    @cached_property
+    def _earlier_scores(self) -> dict[str, list[Row]]:
+        return earlier_scores(self.batch, self.grading)
 
     @cached_property
     def _extractions(self) -> dict[str, list[Row]]:

@@ -8,6 +8,7 @@ from functools import partial
 from lostconv_assets.errors import Fault, RunStopped
 from lostconv_assets.simulation.calls import Caller, Line
 from lostconv_assets.simulation.conditions import Condition
+from lostconv_assets.simulation.earlier import earlier_labels
 from lostconv_assets.simulation.loop import converse
 from lostconv_assets.simulation.plan import Plan, Selected
 from lostconv_assets.simulation.scene import NOT_APPLICABLE, Scene, Turn, halt
@@ -80,6 +81,7 @@ class BatchInPlay:
         self._base_journal = Journal(self._base.journal) if self._base else None
         base_rows = TRANSCRIPTS.read(self._base.transcripts) if self._base else []
         self._base_rows = {row["instruction_hash"]: row for row in base_rows}
+        self._labels = earlier_labels(self._batch, self._grading) if stored else {}
         self._is_changed = False
         for created_at in played_at:
             tally.reuse(created_at)
@@ -104,7 +106,8 @@ class BatchInPlay:
                 row["turns"] = [turn | {"is_last": False} for turn in base["turns"]]
         turns = [Turn(**turn) for turn in row["turns"]]
         shards, verdicts = self._condition.shards(instruction), self._grading.verdicts
-        scene = Scene(self._condition.task, instruction, caller, shards, self._repetition, verdicts)
+        labels = self._labels.get(conversation_id, [])
+        scene = Scene(self._condition.task, instruction, caller, shards, self._repetition, verdicts, labels)
         try:
             if base and base["halt_reason"]:
                 row |= {"halt_reason": base["halt_reason"], "error": base["error"]}
@@ -156,4 +159,4 @@ class BatchInPlay:
         if self._is_changed:
             notes = {"continues": self._base.name} if self._base else {}
             TRANSCRIPTS.write(self._batch.transcripts, list(self._rows.values()), **notes)
-        self._rows, self._base_rows = {}, {}
+        self._rows, self._base_rows, self._labels = {}, {}, {}

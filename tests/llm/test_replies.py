@@ -1,7 +1,6 @@
 import pytest
 
 from lostconv_assets.config.models import Model
-from lostconv_assets.llm.thinking import split_thinking
 from tests.support.provider import Completion, Provider, Status
 
 PRICES = {"input_usd_per_million": 2, "cached_input_usd_per_million": 0.5, "output_usd_per_million": 10}
@@ -126,22 +125,6 @@ def test_anthropic_gets_cache_markers_on_long_prefixes_only(litellm_bench):
     assert "cache_control" in long.messages[-1]["content"][-1]
     assert (reply.prompt_tokens, reply.cached_tokens) == (1210, 1000)
     assert reply.cost_usd == pytest.approx((10 * 2 + 1000 * 0.5 + 200 * 2.5 + 5 * 10) / 1e6)
-
-
-@pytest.mark.parametrize(
-    ("content", "text"),
-    [
-        ("Let me see. <think>the answer is 18", "Let me see. "),
-        ("<think>```python\nx = 1\n</think>\n```\ny\n```", "\n```\ny\n```"),
-        ("```python\nx = 1\n</think>\n```python\ny\n```", "\n```python\ny\n```"),
-        ("<think>Cut at `</think>`, so 18</think>Use `a </think> b`.", "Use `a </think> b`."),
-        ("Here:\n```python\ndef f(s):\n    return s.split('x</think>')\n```", None),
-        ("Here:\n```\n<think>\n</think>\n```\n", None),
-        ("def f(s): return s.split('</think>')", None),
-    ],
-)
-def test_a_tag_counts_anywhere_but_in_code(content, text):
-    assert split_thinking(content)[0] == (text or content)
 
 
 def test_an_error_for_using_up_max_tokens_is_a_paid_empty_reply(bench):

@@ -11,6 +11,7 @@ from lostconv_assets.logs.files import read_log_entries
 from lostconv_assets.logs.record import Malformed, parse_log
 from lostconv_assets.logs.scoring import score_log
 from lostconv_assets.prompts import Prompts
+from lostconv_assets.records import Verdict
 from lostconv_assets.sharding import sets
 from lostconv_assets.simulation.verdicts import Verdicts
 from lostconv_assets.tasks.math.task import MathTask
@@ -221,3 +222,53 @@ def test_real_logs(lostconv, shared_data, monkeypatch):
     assert lostconv("export", "out.jsonl").code == 0
     exported = Path("out.jsonl").read_text().splitlines()
     assert sorted(exported) == sorted(json.dumps(record) for record in records)
+
+
+def evaluated(reply, **evaluation):
+    record = log("a", "clarification", "clarification", RIGHT)
+    record["trace"][-3]["content"] = reply
+    record["trace"][-1]["content"] = {"type": "answer-evaluation", "score": 1.0} | evaluation
+    return record
+
+
+@pytest.mark.parametrize(
+    ("record", "ending"),
+    [
+        (evaluated("There are **210** apples.", extracted_answer="210"), ("completed", 100)),
+        (evaluated("There are **210** apples."), ("completed", 100)),
+        (evaluated("There are **210** apples.", exact_answer=None), ("completed", 100)),
+        (evaluated("Plenty."), ("unfinished", None)),
+        (evaluated("Plenty.", score=0), ("completed", 0)),
+        (evaluated("[THINK]Perhaps 210.[/THINK]Which apples?", exact_answer="210"), ("completed", 0)),
+        (evaluated("<think>Perhaps 210.</think>The answer is 7.", exact_answer="210"), ("completed", 0)),
+        (evaluated("<think>Perhaps 210.</think>The answer is 210.", exact_answer="210"), ("completed", 100)),
+        (evaluated("<think>7?</think>The answer is 210.", exact_answer="7", score=0), ("completed", 100)),
+    ],
+)
+def test_a_logged_answer_that_is_absent_or_only_thought_is_read_from_the_reply(home, record, ending):
+    row = scored(home, record)
+    assert (row["status"], row.get("score")) == ending
+
+
+def test_a_pass_never_becomes_zero_for_want_of_its_answer(lostconv):
+    cases = Path(__file__).parent
+    imported = lostconv("import", cases / "pass_without_answer.jsonl", "--instructions", cases / "jars.json")
+    assert imported.code == 0
+    assert rows("select model, score from conversations order by 1") == [
+        ("control", 100),
+        ("no-key", 100),
+        ("other-key", 100),
+    ]
+
+
+def test_a_new_scorer_regrades_imported_logs_and_their_baseline(load, lostconv, monkeypatch):
+    thoughtful = evaluated("<thought>Hm.</thought>The answer is 210.", exact_answer="210")
+    load(write_logs("a.jsonl", thoughtful))
+    assert lostconv("baseline", "theirs").code == 0
+    monkeypatch.setattr(MathTask, "version", MathTask.version + 1)
+    monkeypatch.setattr(MathTask, "score", lambda *_: Verdict(score=0))
+
+    compared = json.loads(lostconv("compare", "baseline", "theirs", "--format", "json").out)
+
+    assert (compared["judged"]["before"], compared["judged"]["after"]) == (0, 0)
+    assert rows("select score from conversations") == [(0,)]

@@ -1,0 +1,94 @@
+"""Grades a stored condition again with today's scorer. It calls no model."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lostconv_assets.errors import RunStopped
+from lostconv_assets.llm.budget import Budget
+from lostconv_assets.llm.pool import ModelPool
+from lostconv_assets.records import Verdict
+from lostconv_assets.simulation.batch import Batch
+from lostconv_assets.simulation.calls import Line, Spending
+from lostconv_assets.simulation.constraints import answer_hash
+from lostconv_assets.simulation.derived import derivation_jobs
+from lostconv_assets.simulation.extraction import Extractor
+from lostconv_assets.simulation.grading import Extraction, Grading
+from lostconv_assets.simulation.scene import Scene, Turn
+from lostconv_assets.simulation.scoring import Scorer
+from lostconv_assets.simulation.workers import work_through
+from lostconv_assets.store.tables import CONSTRAINTS, SCORES, TRANSCRIPTS, Row, read_notes
+from lostconv_assets.tasks.base import JudgedTask
+
+NEEDS_A_CALL = "The new scorer needs a new label or verdict. `lostconv run` with the same options gets it."
+
+
+@dataclass(frozen=True)
+class StoredGrading(Grading):
+    """Today's scorer with a labeller and a judge that are known only by what they have said."""
+
+    stored: Row = field(default_factory=dict)
+    """The row of `gradings` that it replaces."""
+
+    @cached_property
+    def grader_id(self) -> str:
+        return str(self.stored["grader_id"])
+
+    @property
+    def has_labeller(self) -> bool:
+        return bool(self.stored["labeller"] != "rules")
+
+    @property
+    def has_judge(self) -> bool:
+        return isinstance(self.task, JudgedTask) and self.stored["judge"] != self.task.stand_in
+
+    def row(self) -> Row:
+        return self.stored | {"grading_id": self.grading_id, "scorer_version": self.task.scorer_version}
+
+    async def extract_by_model(self, scene: Scene, turns: Sequence[Turn]) -> Extraction:
+        raise RunStopped(NEEDS_A_CALL)
+
+    async def score(self, scene: Scene, turn: Turn, answer: str) -> Verdict:
+        if self.has_judge:
+            raise RunStopped(NEEDS_A_CALL)
+        return await super().score(scene, turn, answer)
+
+
+async def regrade(batches: Sequence[Batch], old_id: str, grading: Grading) -> None:
+    """Ask for `grading` wherever `old_id` was asked for, and derive it. The caller holds the model's lock."""
+    home = batches[0].home
+    pool = ModelPool(home, Budget(0.0))
+    pool.stop(RunStopped(NEEDS_A_CALL))  # the journal still answers
+    line = Line(pool, None, Spending())
+    for batch in batches:
+        _ask_for(batch, old_id, grading.grading_id)
+    for derivation in (Extractor, Scorer):
+        jobs = derivation_jobs(derivation, home, batches, [grading], line)
+        await work_through(jobs, os.cpu_count() or 1, lambda _: None)
+    for batch in batches:
+        _keep_constraints(batch, old_id, grading.grading_id)
+
+
+def _ask_for(batch: Batch, old_id: str, new_id: str) -> None:
+    rows = TRANSCRIPTS.read(batch.transcripts)
+    wanting = [row["grading_ids"] for row in rows if old_id in row["grading_ids"]]
+    if wanting := [asked for asked in wanting if new_id not in asked]:
+        for asked in wanting:
+            asked.insert(asked.index(old_id) + 1, new_id)  # the latest grader stays the latest
+        base = read_notes(batch.transcripts).get("continues")
+        TRANSCRIPTS.write(batch.transcripts, rows, **({"continues": base} if base else {}))
+
+
+def _keep_constraints(batch: Batch, old_id: str, new_id: str) -> None:
+    """Those of the final answers that have not changed."""
+    if not batch.constraints(old_id).exists() or batch.constraints(new_id).exists():
+        return
+    finals = {
+        (row["conversation_id"], answer_hash(row["attempts"][-1] if row["attempts"] else None))
+        for row in SCORES.read(batch.scores(new_id))
+        if row["status"] == "completed"
+    }
+    rows = CONSTRAINTS.read(batch.constraints(old_id))
+    kept = [row for row in rows if (row["conversation_id"], row["answer_hash"]) in finals]
+    CONSTRAINTS.write(batch.constraints(new_id), [row | {"grading_id": new_id} for row in kept])
