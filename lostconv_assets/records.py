@@ -30,6 +30,11 @@ class Shard(Record):
     fields: dict[str, Any] = {}
     """The shard's other keys in the file."""
 
+    @property
+    def is_verbatim(self) -> bool:
+        """A simulated user may choose when to give it, but not its words."""
+        return self.fields.get("verbatim") is True
+
 
 class Instruction(Record):
     instruction_id: str

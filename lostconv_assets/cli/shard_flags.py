@@ -5,16 +5,35 @@ import argparse
 
 def add_shard_flags(shard: argparse.ArgumentParser) -> None:
     add = shard.add_argument
-    add(
-        "source", nargs="?", metavar="SOURCE", help="a benchmark's name, or a JSON Lines or CSV file of yours"
-    )
+    add("source", nargs="?", metavar="SOURCE", help="a benchmark, or your JSON Lines, CSV or .xlsx file")
     add("--instructions", metavar="SET", help="in place of SOURCE: sharded instructions to verify or review")
-    add("--task", dest="tasks", action="append", metavar="TASK", help="only this task of --instructions")
+    add(
+        "--task",
+        dest="tasks",
+        action="append",
+        metavar="TASK",
+        help="the task of every row of your file, such as math; or only this task of --instructions",
+    )
     add("--model", metavar="MODEL", help="writes the shards; data2text, summary and translation need none")
     add("--out", metavar="FILE", help="the JSON Lines file for the instructions that are kept")
     add("--limit", type=int, metavar="N", help="the first N instructions")
     add("--min-shards", type=int, choices=[2, 3], help="default: 3")
-    add("--review", metavar="SHEET", help="a CSV file for a person to edit; read if it exists, then written")
+    add("--review", metavar="SHEET", help="a .csv or .xlsx file to edit; read if it exists, then written")
+
+    own = shard.add_argument_group("reading your file").add_argument
+    own(
+        "--column",
+        dest="columns",
+        action="append",
+        metavar="ROLE=NAME",
+        help="a column's role: question, context, choices, answer, id, ignore and others; may be repeated",
+    )
+    own(
+        "--answers-as",
+        choices=["label", "text", "from-0", "from-1"],
+        help="how an answer names its option, where the file does not show it",
+    )
+    own("--criteria-per-line", action="store_true", help="read each line of a rubric cell as a criterion")
 
     gate = shard.add_argument_group("verification (30 conversations an instruction)").add_argument
     gate("--verify", metavar="MODEL", help="reject shards with which it scores under 0.8 of FULL")

@@ -1,11 +1,12 @@
 """An instruction on its way to the output file, with its origin, verdict and reason."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.records import Instruction, Shard
+from lostconv_assets.sharding.raw.choices import LEAD_IN, holds_options, lists_options, options_block
 
 Standing = Literal["accepted", "rejected", "unverifiable", "undecided"]
 
@@ -21,12 +22,23 @@ class Candidate:
     segments: Sequence[str] = field(default_factory=list)
     given_hash: str | None = None
     """The instruction's hash in a set that came with its shards."""
+    options: Sequence[str] = ()
+    """Those of a multiple-choice question. `text` holds them only if the file's question did."""
 
     @property
     def key(self) -> str:
         """Outlasts new shards, edits and a mended reference. Two given splits of a question have two keys."""
         each = self.instruction
-        return content_hash([each.instruction_id, each.task, self.given_hash or self.text])
+        return content_hash([each.instruction_id, each.task, self.given_hash or self.whole_text])
+
+    @property
+    def has_options_apart(self) -> bool:
+        """If so, no model sees them: they become a shard as they are."""
+        return bool(self.options) and not lists_options(self.text, self.options)
+
+    @property
+    def whole_text(self) -> str:
+        return f"{self.text}\n\n{options_block(self.options)}" if self.has_options_apart else self.text
 
     @property
     def is_kept(self) -> bool:
@@ -43,7 +55,21 @@ class Candidate:
     def with_shards(self, texts: Sequence[str]) -> "Candidate":
         if list(texts) == [shard.text for shard in self.instruction.shards]:
             return self
-        return self._changed(shards=[Shard(shard_id=at, text=text) for at, text in enumerate(texts, 1)])
+        verbatim = {shard.text: shard.fields for shard in self.instruction.shards if shard.is_verbatim}
+        return self._changed(shards=_numbered(texts, verbatim))
+
+    def with_options(self) -> "Candidate":
+        """Whoever wrote the shards, the options reach the assistant: if need be, in a last shard."""
+        texts = [shard.text for shard in self.instruction.shards]
+        if not (self.options and texts):
+            return self
+        shown = [text for text in texts if text.startswith(LEAD_IN)]
+        is_edited = shown and self.instruction.provenance.get("edited_by_person")
+        block = shown[-1] if is_edited else options_block(self.options)
+        texts = [text for text in texts if text not in shown]
+        if not self.has_options_apart and holds_options("\n".join(texts), self.options):
+            return self
+        return self._changed(shards=_numbered([*texts, block], {block: {"verbatim": True}}))
 
     def noting(self, **provenance: object) -> "Candidate":
         return self._changed(provenance=self.instruction.provenance | provenance)
@@ -64,3 +90,9 @@ class Candidate:
         # Not `model_copy`, which would carry the cached hash over.
         fields = {name: getattr(self.instruction, name) for name in Instruction.model_fields}
         return replace(self, instruction=Instruction(**fields | changes))
+
+
+def _numbered(texts: Sequence[str], fields_by_text: Mapping[str, dict[str, Any]]) -> list[Shard]:
+    return [
+        Shard(shard_id=at, text=text, fields=fields_by_text.get(text, {})) for at, text in enumerate(texts, 1)
+    ]

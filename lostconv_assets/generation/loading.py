@@ -8,15 +8,22 @@ from lostconv_assets.reading import Entry
 from lostconv_assets.session.launch import Launch
 from lostconv_assets.sharding.parsing import parse_instruction
 from lostconv_assets.sharding.raw import load_raw
+from lostconv_assets.sharding.raw.file_options import FileOptions
+from lostconv_assets.sharding.raw.preview import Preview
 from lostconv_assets.sharding.sets import load_set
 
 
-def from_source(spec: str, launch: Launch) -> list[Candidate]:
+def from_source(spec: str, asked: FileOptions, launch: Launch) -> list[Candidate]:
+    def show(preview: Preview) -> None:
+        launch.watcher.say(preview.summary)
+        for warning in preview.warnings:
+            launch.watcher.warn(warning)
+
     candidates = []
-    for number, raw in enumerate(load_raw(spec, launch.sources, launch.options.limit), 1):
+    for number, raw in enumerate(load_raw(spec, launch.sources, launch.options.limit, asked, show), 1):
         entry = Entry(f"row {number}", {**raw.record, "shards": list(raw.shards or [])}, None)
         instruction, cause = parse_instruction(entry, entry.place)
-        candidate = Candidate(instruction, raw.text).noting(origin=raw.origin)
+        candidate = Candidate(instruction, raw.text, options=raw.options).noting(origin=raw.origin)
         task = launch.tasks.get(instruction.task)
         problems = task.field_problems(instruction) if task else [f"no task is named {instruction.task!r}"]
         if cause or problems:  # known before anything is paid for

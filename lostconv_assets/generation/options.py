@@ -1,17 +1,18 @@
 """What `lostconv shard` asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, ValidationError
 
-from lostconv_assets.config.fields import Count, Name, describe
+from lostconv_assets.config.fields import Count, Name, Names, describe
 from lostconv_assets.config.file import Config
 from lostconv_assets.config.options import Preset, RunOptions, parse_options
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import expand_home
 from lostconv_assets.records import Record
+from lostconv_assets.sharding.raw.file_options import AnswerForm, FileOptions
 
 MIN_SHARDS = 3
 DEFAULTS_THAT_HOLD = {"helper", "labeller", "judge", "prompts", "concurrency", "budget", "max_tokens"}
@@ -25,8 +26,21 @@ class ShardOptions(Record):
     model: Name | None = Field(None, description="The model that writes the shards.")
     verify: Name | None = Field(None, description="The model that verifies them. Unset, none are verified.")
     out: Name | None = Field(None, description="The JSON Lines file for the instructions that are kept.")
-    review: Name | None = Field(None, description="A CSV sheet, read if it exists and then written.")
+    review: Name | None = Field(
+        None, description="A .csv or .xlsx sheet, read if it exists and then written."
+    )
     min_shards: Count | None = Field(None, description="2 or 3; default: 3.")
+    columns: Names | None = Field(None, description="The role of a column of the file, as ROLE=NAME.")
+    answers_as: AnswerForm | None = Field(
+        None, description="How an answer names its option: label, text, from-0 or from-1."
+    )
+    criteria_per_line: bool | None = Field(None, description="Read each line of a rubric as a criterion.")
+
+    def for_file(self, tasks: Sequence[str] | None) -> FileOptions:
+        if len(tasks or []) > 1:
+            raise InputError("Give a file one --task, or name each row's in a `task` column.")
+        task = tasks[0] if tasks else None
+        return FileOptions(tuple(self.columns or ()), task, self.answers_as, bool(self.criteria_per_line))
 
     def check(self) -> None:
         if bool(self.source) == bool(self.instructions):
@@ -35,6 +49,8 @@ class ShardOptions(Record):
             raise InputError("Name the file to write with --out.")
         if self.instructions and (self.model or not (self.verify or self.review)):
             raise InputError("--instructions take --verify or --review, and no --model.")
+        if self.instructions and (self.columns or self.answers_as or self.criteria_per_line):
+            raise InputError("--column, --answers-as and --criteria-per-line are for a file of questions.")
         if self.min_shards not in (None, 2, MIN_SHARDS):
             raise InputError("The minimum number of shards is 2 or 3.")
         paths = [_path(name) for name in (self.source, self.instructions, self.out, self.review) if name]

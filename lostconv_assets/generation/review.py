@@ -1,4 +1,4 @@
-"""The review sheet: a CSV file in which a person edits, accepts or rejects shards."""
+"""The review sheet: a CSV file or workbook in which a person edits, accepts or rejects shards."""
 
 import calendar
 import csv
@@ -13,8 +13,9 @@ from lostconv_assets.generation.candidates import Candidate
 from lostconv_assets.generation.sheet_rows import COLUMNS, SHARD_COLUMN, SheetRow, as_shown, read_row
 from lostconv_assets.generation.stored import Review
 from lostconv_assets.home import replacing
-from lostconv_assets.reading import MAX_BYTES, read_text
+from lostconv_assets.reading import MAX_BYTES, read_bytes
 from lostconv_assets.sharding.raw.tables import NoHeader, Table, read_table
+from lostconv_assets.sharding.raw.workbooks import Unreadable, is_workbook, write_worksheet
 
 SPARE_COLUMNS = 2
 MONTH = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
@@ -28,8 +29,10 @@ class Sheet:
         self._as_read = self._content()
         self._rows: list[SheetRow] = []
         self._own_headings: dict[str, str] = {}
-        if self._as_read and self._as_read.strip():
-            self._read(self._table(self._as_read))
+        self._worksheet = "review"
+        if self._as_read and (table := self._table()):
+            self._worksheet = table.worksheet or self._worksheet
+            self._read(table)
 
     def changes(self) -> dict[str, Review]:
         """By candidate key: the rows that a person has changed since they were written."""
@@ -48,28 +51,32 @@ class Sheet:
         n_columns = max([3, *(len(row.shards) for row in rows)]) + SPARE_COLUMNS
         header = [*headings.values(), *(f"shard_{number + 1}" for number in range(n_columns))]
         body = ([*(row.cells.get(name, "") for name in headings), *row.shards] for row in rows)
-        with replacing(self.path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows(
-                [*map(_guarded, cells), *[""] * (len(header) - len(cells))] for cells in (header, *body)
-            )
+        lines = ([*map(_guarded, cells), *[""] * (len(header) - len(cells))] for cells in (header, *body))
+        if is_workbook(self.path):
+            write_worksheet(self.path, self._worksheet, lines)
+        else:
+            with replacing(self.path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+                csv.writer(file).writerows(lines)
         self._as_read = self._content()
         return True
 
-    def _content(self) -> str | None:
-        return read_text(self.path) if self.path.exists() else None
+    def _content(self) -> bytes | None:
+        return read_bytes(self.path) if self.path.exists() else None
 
-    def _table(self, text: str) -> Table:
+    def _table(self) -> Table | None:
+        """None for a blank file."""
         csv.field_size_limit(MAX_BYTES)
         refusal = InputError(f"{self.path} is not a review sheet: it needs decision, stamp and shard_1.")
         try:
-            table = read_table(self.path, text, ["stamp"])
-        except NoHeader:
-            raise refusal from None
+            table = read_table(self.path, [["stamp"]])
+        except NoHeader as absent:
+            if absent.first_line:
+                raise refusal from None
+            return None
         if "decision" not in table.headings or not any(map(SHARD_COLUMN.fullmatch, table.headings)):
             raise refusal
-        if table.lines_with_unnamed_cells:
-            line = table.lines_with_unnamed_cells[0]
-            raise InputError(f"{self.path}, line {line} has a cell under no heading. Name its column.")
+        if places := table.places_with_unnamed_cells:
+            raise InputError(f"{self.path}, {places[0]} has a cell under no heading. Name its column.")
         return table
 
     def _read(self, table: Table) -> None:
@@ -80,9 +87,12 @@ class Sheet:
                 raise InputError(f"{self.path}: the column {heading!r} is not a shard's, such as shard_4.")
             self._own_headings[name] = _unguarded(heading)
         changes: dict[str, Review] = {}
-        for line, written in table.rows.items():
+        for where, written in table.rows.items():
             cells = {name: _unguarded(cell) for name, cell in written.items()}
-            place = f"{self.path}, line {line}" + (f" ({cells['task_id']})" if cells.get("task_id") else "")
+            place = f"{self.path}, {where}" + (f" ({cells['task_id']})" if cells.get("task_id") else "")
+            for name, cell in written.items():
+                if isinstance(cell, Unreadable) and SHARD_COLUMN.fullmatch(name):
+                    raise InputError(f"{place}: `{name}` {cell.cause}.")
             row = read_row(cells, place)
             if row.change and changes.setdefault(row.key, row.change) != row.change:
                 raise InputError(f"{place} disagrees with an earlier row for the same instruction.")
@@ -103,7 +113,7 @@ def reviewed(candidate: Candidate, review: Review) -> Candidate:
         return candidate.noting(written_by="person-accepted").judged("accepted", "accepted_in_review")
     try:
         rules.check_nothing_lost(candidate.needed_text, review.shards)
-        rules.check_nothing_added(candidate.text, review.shards)
+        rules.check_nothing_added(candidate.whole_text, review.shards)
     except rules.Flaw as flaw:
         return candidate.judged("rejected", flaw.reason, flaw.detail)
     return candidate.judged("accepted", "edited")

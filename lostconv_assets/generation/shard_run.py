@@ -31,8 +31,6 @@ from lostconv_assets.store.warehouse import publish
 class ShardRun:
     def __init__(self, asked: ShardOptions, options: RunOptions, config: Config, watcher: Watcher) -> None:
         asked.check()
-        if options.tasks and asked.source:
-            raise InputError("--task chooses among --instructions. A source has its own task.")
         launch = Launch(options, without_experiments(config), watcher)
         self.run_options = options
         self.launch, self.asked, self.spending = launch, asked, Spending()
@@ -94,7 +92,7 @@ class ShardRun:
     @cached_property
     def _loaded(self) -> list[Candidate]:
         if self.asked.source:
-            return from_source(self.asked.source, self.launch)
+            return from_source(self.asked.source, self.asked.for_file(self.run_options.tasks), self.launch)
         return from_set(str(self.asked.instructions), self.launch)
 
     @cached_property
@@ -111,7 +109,10 @@ class ShardRun:
         return review if review and (review.decision or review.is_edited) else None
 
     def _reviewed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        return [reviewed(each, review) if (review := self._review_of(each)) else each for each in candidates]
+        settled = (
+            reviewed(each, review) if (review := self._review_of(each)) else each for each in candidates
+        )
+        return [each.with_options() for each in settled]
 
     @cached_property
     def _unsharded(self) -> list[Candidate]:

@@ -52,6 +52,7 @@ def row_for(candidate: Candidate, decision: Decision, is_editable: bool) -> Shee
     texts = as_shown(shard.text for shard in candidate.instruction.shards)
     shards = texts if is_editable else []
     kind = "text" if is_editable else "fixed"
+    original = candidate.whole_text if is_editable else "\n\n".join(texts) or candidate.text
     cells = {
         "task_id": candidate.instruction.instruction_id,
         "decision": decision,
@@ -59,7 +60,7 @@ def row_for(candidate: Candidate, decision: Decision, is_editable: bool) -> Shee
         "reason": ": ".join(filter(None, [candidate.reason, candidate.detail])),
         "sharded_by": str(candidate.instruction.provenance.get("sharded_by", "")),
         "stamp": "-".join([kind, candidate.key, content_hash(shards), candidate.verdict, decision]),
-        "original": (candidate.text if is_editable else "\n\n".join(texts) or candidate.text)[:MOST_SHOWN],
+        "original": original[:MOST_SHOWN],
     }
     return SheetRow(candidate.key, cells, shards)
 

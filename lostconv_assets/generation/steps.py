@@ -42,7 +42,7 @@ class Steps:
         try:
             pieces = rules.read_list(await self._ask("segment", try_number, text=candidate.text))
             candidate = replace(candidate, segments=rules.locate(pieces, candidate.text))
-            self._check_count(candidate.segments, "segments")
+            self._check_count(candidate, candidate.segments, "segments")
             rules.check_nothing_lost(candidate.needed_text, candidate.segments)
         except Flaw as flaw:
             return candidate.judged("rejected", flaw.reason, flaw.detail)
@@ -54,7 +54,7 @@ class Steps:
             reply = await self._ask("rephrase", try_number, text=candidate.text, segments=segments)
             shards = rules.question_first(list(dict.fromkeys(rules.read_list(reply))))
             candidate = candidate.with_shards(shards)
-            self._check_count(shards, "shards")
+            self._check_count(candidate, shards, "shards")
             rules.check_nothing_lost(candidate.needed_text, shards)
             rules.check_nothing_added(candidate.text, shards)
             await self._check_meaning(candidate.text, shards)
@@ -71,9 +71,9 @@ class Steps:
                 return
         raise Flaw("check_unanswered", "the model said neither yes nor no")
 
-    def _check_count(self, items: Sequence[str], kind: str) -> None:
-        if len(items) < self.min_shards:
-            raise Flaw(f"too_few_{kind}", f"{len(items)}, and the minimum is {self.min_shards}")
+    def _check_count(self, candidate: Candidate, items: Sequence[str], kind: str) -> None:
+        if (count := len(items) + candidate.has_options_apart) < self.min_shards:
+            raise Flaw(f"too_few_{kind}", f"{count}, and the minimum is {self.min_shards}")
 
     async def _ask(self, step: str, try_number: int, **values: str) -> str:
         name = f"generation/{step}"

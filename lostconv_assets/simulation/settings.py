@@ -53,8 +53,12 @@ class Setting:
         n_groups = self.n_shards - 1
         bounds = [len(facts) * group // n_groups for group in range(n_groups + 1)]
         groups = [facts[start:end] for start, end in pairwise(bounds)]
-        merged = [Shard(shard_id=each[0].shard_id, text="\n".join(s.text for s in each)) for each in groups]
-        return [goal, *merged]
+        return [goal, *map(_merged, groups)]
+
+
+def _merged(shards: Sequence[Shard]) -> Shard:
+    fields = {"verbatim": True} if any(shard.is_verbatim for shard in shards) else {}
+    return Shard(shard_id=shards[0].shard_id, text="\n".join(shard.text for shard in shards), fields=fields)
 
 
 async def _full(scene: Scene, user: User, turns: Sequence[Turn]) -> Cue:

@@ -105,6 +105,8 @@ def _checked(scene: Scene, turns: Sequence[Turn], reply: Reply) -> tuple[Cue, li
     if not shard and turns[-1].shard_id is None:
         return replaced("stalled", "idle"), []
 
+    if shard and shard.is_verbatim:
+        return _next_shard(scene, turns, shard), []
     findings = audit(message, [shard.shard_id] if shard else [], scene.shards, revealed, turns[-1].reply)
     if findings.distortions:
         return replaced("distorted", "distorted", shard=shard), findings.distortions

@@ -1,13 +1,16 @@
 import csv
+import datetime
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 from lostconv_assets.errors import InputError
 from lostconv_assets.generation.candidates import Candidate
 from lostconv_assets.generation.review import Sheet, reviewed
 from lostconv_assets.generation.sheet_rows import row_for
 from lostconv_assets.records import Instruction
+from tests.support.question_files import workbook
 
 SHARDS = ["=1+1", "-5 degrees", "'@home", "3/4", 'a "b";\nc, \u00e9', "'tis", "'", "May 3", "true", "10 PM"]
 CANDIDATE = Candidate(Instruction(instruction_id="+a", task="math", shards=(), fields={}), "=x").with_shards(
@@ -91,3 +94,30 @@ def test_accepting_shards_as_they_are_keeps_their_hash():
     decide("accept")
     accepted = reviewed(padded, Sheet(PATH).changes()[padded.key])
     assert accepted.instruction.instruction_hash == padded.instruction.instruction_hash
+
+
+def test_a_workbook_keeps_text_as_text_and_a_persons_other_worksheets():
+    path, candidate = Path("sheet.xlsx"), CANDIDATE.with_shards([*SHARDS, "#N/A", "bell\x07"])
+    rows = [row_for(candidate, "", True)]
+    Sheet(path).write(rows)
+    book = load_workbook(path)
+    assert {cell.data_type for row in book.active.iter_rows() for cell in row if cell.value} == {"s"}
+    assert Sheet(path).changes() == {}
+    book.active["B2"] = "accept"
+    book.create_sheet("Tally").append(["=1+1"])
+    book.save(path)
+
+    sheet = Sheet(path)
+    review = sheet.changes()[candidate.key]
+    assert (review.decision, review.is_edited) == ("accept", False)
+    assert sheet.write(rows)
+    assert load_workbook(path)["Tally"]["A1"].value == "=1+1"
+
+
+def test_a_sheet_saved_as_a_workbook_is_read_but_not_a_shard_that_became_a_date(sheet):
+    decide("accept")
+    with PATH.open(encoding="utf-8-sig", newline="") as file:
+        header, row = csv.reader(file)
+    assert Sheet(workbook([header, row])).changes() == Sheet(PATH).changes()
+    with pytest.raises(InputError, match=r"row 2 \(\+a\): `shard_12` is stored as the date"):
+        Sheet(workbook([header, [*row[:-1], datetime.date(2026, 1, 2)]]))

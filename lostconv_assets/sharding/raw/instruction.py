@@ -1,6 +1,6 @@
 """What every reader of single-turn instructions yields."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,8 @@ class RawInstruction:
     """The benchmark or file, and the row."""
     shards: list[dict[str, Any]] | None = None
     """Given where the task is sharded by its structure, with no model."""
+    options: Sequence[str] = ()
+    """Those of a multiple-choice question. `text` holds them only if the file's question did."""
 
 
 def numbered(texts: Iterable[str]) -> list[dict[str, Any]]:

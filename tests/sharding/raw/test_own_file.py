@@ -78,7 +78,7 @@ def test_a_translation_has_two_sentences_a_shard():
     [
         ("", "holds no instructions"),
         ("question,answer\n,\n", "holds no instructions"),
-        ("prompt,answer\nA?,a", "no header row.*'prompt,answer'"),
+        ("frage,answer\nA?,a", "no header row.*'frage,answer'.*--column question="),
         ("question,answer,Answer\nA?,a,b", "line 1: two columns are named `answer`"),
         ('question,answer\n"A\nB?",a\nC?,', "line 4: it needs `question` with `answer`"),
         ("question,answer\n,a", "line 2: .*question"),
