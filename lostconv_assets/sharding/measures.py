@@ -13,6 +13,10 @@ from lostconv_assets.tasks.base import Task
 from lostconv_assets.tasks.sources import SourceAbsent
 
 MOST_LISTED = 5
+NOT_THE_BENCHMARKS = (
+    "The id looks like the release's, but the benchmark has no such problem under it, as with a training "
+    "split. It runs with no cross-check."
+)
 
 
 @dataclass
@@ -56,8 +60,8 @@ class Measurer:
             if problems := task.field_problems(instruction):
                 measures.add_finding("task_fields_are_present", "; ".join(problems))
             else:
-                _source(task, instruction, measures)
-                _reference(task, instruction, measures)
+                scored = _source(task, instruction, measures, is_custom=self._set.origin == "custom")
+                _reference(task, scored, measures)
         return measures
 
     def _among_the_others(self, position: int, instruction: Instruction, measures: Measures) -> None:
@@ -92,11 +96,19 @@ def _shards(task: Task, instruction: Instruction, measures: Measures) -> None:
     measures.add("no_shard_is_repeated", len(repeated), reason)
 
 
-def _source(task: Task, instruction: Instruction, measures: Measures) -> None:
+def _source(task: Task, instruction: Instruction, measures: Measures, is_custom: bool) -> Instruction:
+    """Gives the instruction back, without its id if that would bring in another problem's reference."""
     try:
-        measures.add_finding("matches_its_source_row", task.source_mismatch(instruction))
+        mismatch = task.source_mismatch(instruction)
+        if mismatch and is_custom:
+            if task.is_another_problem(instruction):
+                measures.warnings.append(NOT_THE_BENCHMARKS)
+                return instruction.model_copy(update={"instruction_id": ""})
+            mismatch = f"{mismatch.rstrip('.')}. If that is meant, give it a `task_id` of your own"
+        measures.add_finding("matches_its_source_row", mismatch)
     except SourceAbsent as absent:
         measures.warnings.append(f"Not checked against the source benchmark: {absent}")
+    return instruction
 
 
 def _reference(task: Task, instruction: Instruction, measures: Measures) -> None:

@@ -14,6 +14,7 @@ from lostconv_assets.home import Home, expand_home
 from lostconv_assets.reading import read_entries
 from lostconv_assets.records import Instruction
 from lostconv_assets.sharding.parsing import parse_instruction, storable
+from lostconv_assets.sharding.tasks_by_keys import tasks_by_keys
 from lostconv_assets.tasks.multichallenge.source import MULTICHALLENGE, QUESTIONS, as_instruction_record
 from lostconv_assets.tasks.sources import Sources
 
@@ -47,6 +48,8 @@ class InstructionSet:
     """The file and the record or line of each."""
     unreadable: Mapping[int, str]
     """The causes by position, which counts from 1."""
+    inferred_tasks: Sequence[str] = ()
+    """One for each record that names no task, and was given one by its keys."""
 
     @cached_property
     def content_id(self) -> str:
@@ -101,8 +104,14 @@ def _pinned(pin: Download, home: Home, folder: str = "") -> Path:
 
 def _read(origin: Origin, path: Path, *more_files: Path) -> InstructionSet:
     instructions, places, unreadable = [], [], {}
+    inferred: list[str] = []
     for file in (*_files(path), *more_files):
-        for entry in read_entries(file):
+        entries = read_entries(file)
+        tasks = tasks_by_keys([entry.value for entry in entries]) if origin == "custom" else {}
+        inferred += tasks.values()
+        for at, entry in enumerate(entries):
+            if at in tasks:
+                entry = replace(entry, value=entry.value | {"task": tasks[at]})
             if origin == "multichallenge":  # its checksum has shown it to be well formed
                 entry = replace(entry, value=as_instruction_record(entry.value))
             instruction, cause = parse_instruction(entry, storable(f"{file.name}, {entry.place}"))
@@ -113,7 +122,7 @@ def _read(origin: Origin, path: Path, *more_files: Path) -> InstructionSet:
     if not instructions:
         raise InputError(f"{path} holds no instructions.")
     stem = path.resolve().name if path.is_dir() else Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
-    return InstructionSet(origin, storable(stem), tuple(instructions), tuple(places), unreadable)
+    return InstructionSet(origin, storable(stem), tuple(instructions), tuple(places), unreadable, inferred)
 
 
 def _files(path: Path) -> list[Path]:

@@ -20,7 +20,7 @@ from lostconv_assets.tasks.sources import Source, Sources
 
 __all__ = ["CHECKS", "CheckedInstruction", "Validation", "sources_needed", "store_validation", "validate_set"]
 
-VALIDATION_VERSION = 1
+VALIDATION_VERSION = 2
 """Raise it when a check, or a task's fields, cross-check or doubts, can give another result."""
 
 UNKNOWN_TASKS = "_unknown"
@@ -90,6 +90,10 @@ def validate_set(
         for at, outcome in sorted(outcomes.items())
     ]
     warnings = Counter(warning for row in rows for warning in outcomes[row.position].warnings)
+    warnings.update(
+        f"No `task` is given, so the keys are read as those of `{task}`. Add `task` to choose another."
+        for task in instruction_set.inferred_tasks
+    )
     if only_tasks is not None and instruction_set.origin == "custom" and UNKNOWN_TASKS in groups:
         warnings["Left out, for naming no known task."] = len(groups[UNKNOWN_TASKS])
     counted = [
@@ -138,7 +142,8 @@ def _group(instruction: Instruction, known_tasks: Collection[str]) -> str:
 def _cache_key(
     instruction_set: InstructionSet, group: str, tasks: Mapping[str, Task], sources: Sources
 ) -> str:
-    key: list[object] = [VALIDATION_VERSION, instruction_set.content_id, group, sorted(tasks)]
+    key: list[object] = [VALIDATION_VERSION, instruction_set.content_id, instruction_set.origin]
+    key += [group, sorted(tasks)]
     if task := tasks.get(group):
         needed = sources_needed([instruction_set], {group: task})
         fingerprints = {source.name: sources.fingerprint(source) for source in needed}

@@ -118,6 +118,10 @@ class Task(ABC):
         """How it differs from the benchmark row that its id names. May raise `SourceAbsent`."""
         return None
 
+    def is_another_problem(self, instruction: Instruction) -> bool:
+        """Asked after a mismatch: whether it is not an altered copy of that row, but only has its id."""
+        return False
+
     @abstractmethod
     def reference_answer(self, instruction: Instruction) -> str | None:
         """An answer that must earn full marks, if the instruction has one."""

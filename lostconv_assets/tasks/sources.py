@@ -3,11 +3,14 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from lostconv_assets.downloads import Download, DownloadFailed, fetch
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home, expand_home
+
+SHARE_KEPT_IN_A_COPY = 0.75
 
 
 class SourceAbsent(LostconvError):
@@ -71,3 +74,8 @@ class Sources:
             (path, path.stat()) for path in sorted((self.root / source.name).rglob("*")) if path.is_file()
         ]
         return [(str(path), stat.st_size, stat.st_mtime_ns) for path, stat in stats]
+
+
+def is_copy(question: str, original: str) -> bool:
+    """Whether most of their words are the same, in the same order."""
+    return SequenceMatcher(None, question.split(), original.split(), False).ratio() >= SHARE_KEPT_IN_A_COPY

@@ -17,7 +17,7 @@ from lostconv_assets.tasks.actions.reference import write_guess, write_reference
 from lostconv_assets.tasks.actions.score import calls_match
 from lostconv_assets.tasks.actions.source import BFCL, read_rows, row_id
 from lostconv_assets.tasks.base import Task
-from lostconv_assets.tasks.sources import Source
+from lostconv_assets.tasks.sources import Source, is_copy
 
 
 class ActionsTask(Task):
@@ -76,6 +76,14 @@ class ActionsTask(Task):
         if ours.function != theirs.function:
             return f"the functions differ from those of BFCL row {key}"
         return None
+
+    def is_another_problem(self, instruction: Instruction) -> bool:
+        row = self._rows.get(str(row_id(instruction.instruction_id)))
+        try:
+            theirs = ActionsFields.model_validate(row).fully_specified_question
+        except ValidationError:
+            return row is None
+        return not is_copy(_fields(instruction).fully_specified_question, theirs)
 
     def reference_answer(self, instruction: Instruction) -> str:
         return write_reference(_fields(instruction))

@@ -15,7 +15,7 @@ from lostconv_assets.tasks.code.fields import CodeFields
 from lostconv_assets.tasks.code.program import build_program
 from lostconv_assets.tasks.code.source import HUMANEVAL, LIVECODEBENCH
 from lostconv_assets.tasks.code.suite import Suite, build_suite
-from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources
+from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources, is_copy
 
 SUITES_KEPT = 8
 """One with private cases can hold many megabytes."""
@@ -100,6 +100,15 @@ class CodeTask(Task):
         ours = source.digests(benchmark, instruction.fields)
         differing = [name for name in ours if name in instruction.fields and ours[name] != theirs[name]]
         return f"it differs from {title} row {key} in {', '.join(differing)}" if differing else None
+
+    def is_another_problem(self, instruction: Instruction) -> bool:
+        if not (named := source.named_row(instruction.instruction_id)):
+            return True
+        benchmark, key = named
+        if benchmark is not HUMANEVAL:
+            return key not in self._livecodebench
+        original = self._humaneval.get(key, {}).get("prompt", "")
+        return not is_copy(str(instruction.fields.get("prompt")), original)
 
     def reference_answer(self, instruction: Instruction) -> str | None:
         if own := _fields(instruction).reference_solution:

@@ -37,6 +37,9 @@ class Data2TextTask(ScriptedTask):
         key = example_id(instruction)
         return self._dev_set.mismatch(key, _fields(instruction)) if key else None
 
+    def is_another_problem(self, instruction: Instruction) -> bool:
+        return example_id(instruction) not in self._dev_set.examples
+
     def reference_answer(self, instruction: Instruction) -> str:
         return _fields(instruction).references[0]
 

@@ -25,7 +25,7 @@ from lostconv_assets.tasks.database.source import (
     is_test_suite,
     read_dev_rows,
 )
-from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources
+from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources, is_copy
 
 SPIDER_ID = re.compile(r"sharded-spider-val-([0-9]{1,9})-[a-z]+")
 TABLE = re.compile(r"""create\s+table\s+(?:if\s+not\s+exists\s+)?("[^"]+"|`[^`]+`|\[[^\]]+\]|\w+)""", re.I)
@@ -122,6 +122,13 @@ class DatabaseTask(Task):
             if differing
             else None
         )
+
+    def is_another_problem(self, instruction: Instruction) -> bool:
+        named = SPIDER_ID.fullmatch(instruction.instruction_id)
+        if not named or int(named[1]) >= len(self._dev_rows):
+            return True
+        row, fields = self._dev_rows[int(named[1])], _fields(instruction)
+        return fields.db_id != row.db_id or not is_copy(fields.fully_specified_question, row.question)
 
     def reference_answer(self, instruction: Instruction) -> str:
         """Raises `SourceAbsent` where its database is missing."""

@@ -11,7 +11,7 @@ from lostconv_assets.tasks.math.doubts import find_doubts
 from lostconv_assets.tasks.math.fields import MathFields
 from lostconv_assets.tasks.math.score import is_same_number, value_of
 from lostconv_assets.tasks.math.source import GSM8K, read_rows, row_id
-from lostconv_assets.tasks.sources import Source
+from lostconv_assets.tasks.sources import Source, is_copy
 
 
 class MathTask(Task):
@@ -57,6 +57,10 @@ class MathTask(Task):
         if fields.value != value_of(str(row.get("answer")).rpartition("####")[2]):
             return f"the answer differs from that of GSM8K row {key}"
         return None
+
+    def is_another_problem(self, instruction: Instruction) -> bool:
+        row = self._rows.get(str(row_id(instruction.instruction_id)), {})
+        return not is_copy(_fields(instruction).question, str(row.get("question", "")))
 
     def reference_answer(self, instruction: Instruction) -> str:
         return _fields(instruction).final_answer
