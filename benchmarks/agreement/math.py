@@ -15,7 +15,7 @@ from benchmarks.agreement.replies import (
 from benchmarks.agreement.report import Agreement, share
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Instruction
-from lostconv_assets.tasks.math.score import value_of
+from lostconv_assets.tasks.math.plain_numbers import value_of
 from lostconv_assets.tasks.math.task import MathTask
 from lostconv_assets.tasks.numbers import numerals
 from lostconv_assets.tasks.sources import Sources

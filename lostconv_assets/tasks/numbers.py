@@ -1,6 +1,7 @@
 """Numbers in text, as exact values."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -34,17 +35,20 @@ AMOUNTS = {
     for word in words.split()
 }
 
-_GROUPING = r"(?:,|\{,\}|,?\\[,!]|[\u2009\u202f])"
+VULGAR_FRACTIONS = "\u00bc-\u00be\u2150-\u215e"
+# A plain space groups digits too, but not in "2 100-meter laps" or "3 100/200".
+GROUPING = r"(?:,|\{,\}|,?\\[,!;: ][ ]?|[\u00a0\u2009\u202f]|[ ](?!\d{3}(?:-[a-z]|/\d)))"
 NUMERAL = re.compile(
     rf"""
-    (?=[-\u2212\u2013\\.\d])  # passes over ordinary letters quickly
+    (?=[-\u2212\u2013\\.\d{VULGAR_FRACTIONS}])  # passes over ordinary letters quickly
     (?P<minus>(?<![\w)\]%}}-])[-\u2212\u2013](?:\\?[$\u20ac\u00a3])?)?
     (?:
         (?:(?<![\d.])(?P<latex_whole>\d{{1,3}})[ ]?)?
         \\[dt]?frac\{{(?P<latex_top>\d++)\}}\{{(?P<latex_bottom>\d++)\}}
+      | (?:(?<![\d.])(?P<vulgar_whole>\d++)[ ]?)?(?P<vulgar>[{VULGAR_FRACTIONS}])
       | (?<![\d./])(?:(?P<whole>\d{{1,3}})[ ](?=\d/\d(?!\d)))?(?P<top>\d++)/(?P<bottom>\d++)(?![.,/]\d)
       | (?P<decimal>
-            (?:\d{{1,3}}(?:{_GROUPING}\d{{3}}(?!\d))++|\d++)(?:\.\d++)?+(?:e[-+]?\d{{1,2}}(?!\w))?
+            (?:\d{{1,3}}(?:{GROUPING}\d{{3}}(?!\d))++|\d++)(?:\.\d++)?+(?:e[-+]?\d{{1,2}}(?!\w))?
           | (?<![\w.)])\.\d++
         )
         (?:[ ](?P<scale>{"|".join(SCALES)})\b)?
@@ -73,7 +77,7 @@ class Numeral:
 
 
 def numerals(text: str) -> list[Numeral]:
-    """The numbers written in digits, in order: `-3`, `1,200.50`, `3/4`, `\\frac{3}{4}`, `2 million`."""
+    """The numbers written in digits, in order: `-3`, `1,200.50`, `12 000`, `\\frac{3}{4}`, `2 million`."""
     return [
         Numeral(found[0], value, *found.span())
         for found in NUMERAL.finditer(text)
@@ -126,9 +130,11 @@ def _value(found: re.Match[str]) -> Fraction | None:
     if found[0].isdigit():  # by far the commonest
         return Fraction(int(found[0]))
     if found["decimal"]:
-        value = Fraction(re.sub(_GROUPING, "", found["decimal"])) * SCALES.get(
-            (found["scale"] or "").lower(), 1
-        )
+        scale = SCALES.get((found["scale"] or "").lower(), 1)
+        value = Fraction(re.sub(GROUPING, "", found["decimal"])) * scale
+    elif found["vulgar"]:
+        part = Fraction(unicodedata.numeric(found["vulgar"])).limit_denominator(10)
+        value = int(found["vulgar_whole"] or 0) + part
     else:
         whole, top, bottom = (
             int(found[part] or found[f"latex_{part}"] or 0) for part in ("whole", "top", "bottom")

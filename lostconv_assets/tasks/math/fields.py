@@ -6,13 +6,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints, field_validator
 
-from lostconv_assets.tasks.math.score import value_of
+from lostconv_assets.tasks.math.score import is_reference, reference_value
 
 
 class MathFields(BaseModel):
     question: Annotated[str, StringConstraints(pattern=r"\S")]
     answer: str
-    """A number, or a worked solution that ends in `#### <number>`."""
+    """A number or a LaTeX expression, after `####` if there is working."""
 
     @field_validator("answer", mode="before")
     @classmethod
@@ -22,9 +22,9 @@ class MathFields(BaseModel):
 
     @field_validator("answer")
     @classmethod
-    def _ends_in_a_number(cls, answer: str) -> str:
-        if value_of(answer.rpartition("####")[2]) is None:
-            raise ValueError("must be one number, or a worked solution that ends in '#### <number>'")
+    def _ends_in_a_value(cls, answer: str) -> str:
+        if not is_reference(answer.rpartition("####")[2].strip()):
+            raise ValueError("must be one number or LaTeX expression, after '####' if there is working")
         return answer
 
     @property
@@ -37,4 +37,5 @@ class MathFields(BaseModel):
 
     @property
     def value(self) -> Fraction | None:
-        return value_of(self.final_answer)
+        """None unless the answer is a plain number."""
+        return reference_value(self.final_answer, self.question)

@@ -4,28 +4,37 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
+from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import FULL_MARKS, Instruction, Reading, Verdict
-from lostconv_assets.tasks.base import Task
+from lostconv_assets.tasks.base import Form, Task
 from lostconv_assets.tasks.math import extract
 from lostconv_assets.tasks.math.doubts import find_doubts
 from lostconv_assets.tasks.math.fields import MathFields
-from lostconv_assets.tasks.math.score import is_same_number, value_of
+from lostconv_assets.tasks.math.plain_numbers import value_of
+from lostconv_assets.tasks.math.score import is_right
 from lostconv_assets.tasks.math.source import GSM8K, read_rows, row_id
 from lostconv_assets.tasks.sources import Source, is_copy
+
+EXPRESSION_PROMPT = "math/expression_system"
 
 
 class MathTask(Task):
     name = "math"
-    version = 2
+    version = 3
     Fields = MathFields
-    answer_description = "a single number that answers the user's problem"
+    answer_description = "a single number or expression that answers the user's problem"
     benchmarks = (GSM8K,)
 
+    def prompt_texts(self, form: Form) -> dict[str, str]:
+        return super().prompt_texts(form) | self._replaced_prompts
+
     def system_prompt(self, instruction: Instruction) -> str:
-        return self.prompts.render("math/system")
+        # Asked for a single number, a model would round a root, and lose a right answer.
+        is_number = self._fields(instruction).value is not None
+        return self.prompts.render("math/system" if is_number else EXPRESSION_PROMPT)
 
     def full_message(self, instruction: Instruction) -> str:
-        return self.prompts.render("math/full", question=_fields(instruction).question)
+        return self.prompts.render("math/full", question=self._fields(instruction).question)
 
     def candidates(self, reply: str) -> list[str]:
         return extract.candidates(reply)
@@ -34,10 +43,8 @@ class MathTask(Task):
         return extract.read(reply)
 
     def score(self, instruction: Instruction, answer: str) -> Verdict:
-        if instruction.instruction_hash not in self._scored_fields:
-            self._scored_fields[instruction.instruction_hash] = _fields(instruction)
-        fields = self._scored_fields[instruction.instruction_hash]
-        return Verdict(score=FULL_MARKS * is_same_number(answer, fields.final_answer, fields.question))
+        fields = self._fields(instruction)
+        return Verdict(score=FULL_MARKS * is_right(answer, fields.final_answer, fields.question))
 
     def wrong_replies(self, instruction: Instruction, random: Random) -> list[str]:
         guesses = random.sample(range(10, 100), 3)
@@ -51,7 +58,7 @@ class MathTask(Task):
             return None
         if (row := self._rows.get(key)) is None:
             return f"GSM8K has no row {key}"
-        fields = _fields(instruction)
+        fields = self._fields(instruction)
         if fields.question.split() != str(row.get("question")).split():
             return f"the question differs from that of GSM8K row {key}"
         if fields.value != value_of(str(row.get("answer")).rpartition("####")[2]):
@@ -63,20 +70,27 @@ class MathTask(Task):
         return not is_copy(_fields(instruction).question, str(row.get("question", "")))
 
     def reference_answer(self, instruction: Instruction) -> str:
-        return _fields(instruction).final_answer
+        return self._fields(instruction).final_answer
 
     def doubts(self, instruction: Instruction) -> list[str]:
-        return find_doubts(_fields(instruction), instruction.shards)
+        return find_doubts(self._fields(instruction), instruction.shards)
+
+    def _fields(self, instruction: Instruction) -> MathFields:
+        # Every number of every reply is scored, so the fields are parsed once.
+        if instruction.instruction_hash not in self._parsed:
+            self._parsed[instruction.instruction_hash] = MathFields.model_validate(instruction.fields)
+        return self._parsed[instruction.instruction_hash]
 
     @cached_property
-    def _scored_fields(self) -> dict[str, MathFields]:
-        """Every number of every reply is scored, so the fields are parsed once."""
+    def _parsed(self) -> dict[str, MathFields]:
         return {}
+
+    @cached_property
+    def _replaced_prompts(self) -> dict[str, str]:
+        """The prompt for expressions, if the user replaced it. Like an unset option, ours is in no id."""
+        texts = self.prompts.starting_with(EXPRESSION_PROMPT)
+        return {} if texts == Prompts().starting_with(EXPRESSION_PROMPT) else texts
 
     @cached_property
     def _rows(self) -> dict[str, dict[str, Any]]:
         return read_rows(self.sources)
-
-
-def _fields(instruction: Instruction) -> MathFields:
-    return MathFields.model_validate(instruction.fields)

@@ -240,3 +240,20 @@ def test_every_released_instruction_is_valid(shared_data):
         assert task.field_problems(instruction) == []
         assert task.source_mismatch(instruction) is None
         assert task.score(instruction, task.reference_answer(instruction)).score == 100
+
+
+@pytest.mark.parametrize("answer", [r"6\sqrt{3}", r"So:\n#### \left( 2, 5 \right)", "p - q", r"\text{east}"])
+def test_a_latex_reference_is_valid_and_asks_for_a_box(task, answer):
+    instruction = problem(answer)
+    assert task.field_problems(instruction) == []
+    assert task.score(instruction, task.reference_answer(instruction)).score == 100
+    assert r"\boxed{}" in task.system_prompt(instruction)
+
+
+def test_the_prompt_for_expressions_changes_a_condition_only_if_replaced(task, tmp_path):
+    assert task.system_prompt(problem("#### 12")).endswith("a single number.")
+    assert set(task.prompt_texts("full")) == {"math/system", "math/full"}
+    (tmp_path / "math").mkdir()
+    (tmp_path / "math/expression_system.md").write_text("Be exact.")
+    replaced = MathTask(task.sources, Prompts(tmp_path))
+    assert replaced.prompt_texts("full")["math/expression_system"] == "Be exact."
