@@ -121,7 +121,7 @@ def test_public_question_files_give_instructions_with_all_that_is_needed(
     path = shared_data / "questions" / name
     with Provider(in_thirds) as sharder:
         configure(sharder=sharder)
-        result = lostconv("shard", path, *SHARD, "--task", task, "--limit", 30)
+        result = lostconv("shard", path, *SHARD, "--task", task, "--limit", 30, "--min-shards", 2)
     assert "Kept 30 of 30" in result.out, result.out + result.err
     for row, record in zip(read_records(path), read_records(Path("out.jsonl")), strict=False):
         texts = [text for key in needed for text in (row[key] if key == "choices" else [row[key]])]
