@@ -67,7 +67,7 @@ class MathTask(Task):
 
     def is_another_problem(self, instruction: Instruction) -> bool:
         row = self._rows.get(str(row_id(instruction.instruction_id)), {})
-        return not is_copy(_fields(instruction).question, str(row.get("question", "")))
+        return not is_copy(self._fields(instruction).question, str(row.get("question", "")))
 
     def reference_answer(self, instruction: Instruction) -> str:
         return self._fields(instruction).final_answer
