@@ -23,18 +23,22 @@ class Flaw(Exception):
         self.reason, self.detail = reason, detail
 
 
-def read_list(reply: str) -> list[str]:
-    """The items of a bulleted, numbered or JSON list; else the reply's lines."""
+def read_list(reply: str, original: str = "") -> list[str]:
+    """The items of a bulleted, numbered or JSON list; else the reply's lines.
+
+    A line goes on with an item if it is indented, or is copied from `original`, as a formula on its own is.
+    """
     lines = [line for line in reply.splitlines() if line.strip() and not line.startswith("```")]
     with suppress(ValueError, RecursionError):
         listed = json.loads("\n".join(lines))
         if isinstance(listed, list) and all(isinstance(item, str) for item in listed):
             return [storable(item).strip() for item in listed if item.strip()]
     items: list[str] = []
+    copied = " ".join(original.split())
     for line in lines:
         if bullet := BULLET.fullmatch(line):
             items.append(bullet[1])
-        elif items and line[0].isspace():
+        elif items and (line[0].isspace() or " ".join(line.split()) in copied):
             items[-1] += f"\n{line}"
     return [item.strip() for item in items or lines if item.strip()]
 

@@ -40,7 +40,8 @@ class Steps:
 
     async def _segment(self, candidate: Candidate, try_number: int) -> Candidate:
         try:
-            pieces = rules.read_list(await self._ask("segment", try_number, text=candidate.text))
+            reply = await self._ask("segment", try_number, text=candidate.text)
+            pieces = rules.read_list(reply, candidate.text)
             candidate = replace(candidate, segments=rules.locate(pieces, candidate.text))
             self._check_count(candidate, candidate.segments, "segments")
             rules.check_nothing_lost(candidate.needed_text, candidate.segments)
@@ -52,7 +53,7 @@ class Steps:
         segments = _listed(rules.question_first(candidate.segments))
         try:
             reply = await self._ask("rephrase", try_number, text=candidate.text, segments=segments)
-            shards = rules.question_first(list(dict.fromkeys(rules.read_list(reply))))
+            shards = rules.question_first(list(dict.fromkeys(rules.read_list(reply, candidate.text))))
             candidate = candidate.with_shards(shards)
             self._check_count(candidate, shards, "shards")
             rules.check_nothing_lost(candidate.needed_text, shards)

@@ -112,7 +112,7 @@ def words(text):
         ("mmlu_stem.jsonl", "exact", ["question", "choices"]),
         ("svamp.jsonl", "math", ["Body", "Question"]),
         ("aime24.jsonl", "math", ["problem"]),
-        ("math500.jsonl.gz", "exact", ["problem"]),
+        ("math500.jsonl.gz", "math", ["problem"]),
     ],
 )
 def test_public_question_files_give_instructions_with_all_that_is_needed(

@@ -13,6 +13,12 @@ def test_lists_are_read_in_any_usual_form(reply):
     assert rules.read_list(reply) == ["a b", "c"]
 
 
+def test_an_item_keeps_the_lines_that_it_copies():
+    formula = "Let\n\\[x = y^y.\\]"
+    reply = f"- {formula}\n- Find\nits root.\nI hope that helps."
+    assert rules.read_list(reply, f"{formula} Find\nits root.") == [formula, "Find\nits root."]
+
+
 def test_segments_are_the_originals_own_words():
     found = rules.locate(["how much does she pay", "Ann  buys 3 pens."], TEXT)
     assert found == ["Ann buys 3 pens", "How much does she pay?"]

@@ -62,7 +62,7 @@ def check_answer(answer: object, delimiter: str | None, is_math: bool) -> None:
         raise BadRow(
             f"the answer {answer} is ambiguous, since a point or a comma may mark decimals or thousands. "
             "Write it with a decimal point and no thousands mark, and save as .xlsx or with commas "
-            "between the cells"
+            "between the cells. In a list, put a space after each comma"
         )
 
 

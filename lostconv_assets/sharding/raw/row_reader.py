@@ -48,6 +48,9 @@ class RowReader:
             raise BadRow(f"the {task} task takes no `system_prompt`")
         self._check_cells(row, task)
         fields = {key: value for key in model.model_fields if (value := self._field(row, key)) is not None}
+        for key, field in model.model_fields.items():
+            if field.is_required() and key not in self.roles:
+                raise BadRow(f"the {task} task needs `{key}`. Name its column with --column {key}=NAME")
         text = fields.get("question", "")
         options = self._add_options(row, task, fields) if text else []
         cells.check_answer(fields.get("answer"), self.rows.delimiter, is_math=task == "math")

@@ -64,6 +64,7 @@ def test_other_columns_and_a_title_do_not_change_a_records_name():
         ("question,x,y\nQ?,a,b", ["answer=x", "answer=y"], "two columns for `answer`"),
         ([{"frage": "Q?", "answer": "a"}], [], "Its columns are frage, answer. Add --column question="),
         ("question,antwort\nQ?,a", [], "--column answer=NAME"),
+        ("question,antwort,task\nQ?,7,math", [], "the math task needs `answer`. Name its column"),
         ("question,answer,label\nQ?,,easy", [], "line 2: it needs"),
         ("question,erste,zweite,answer\nQ?,x,y,B", [], "among erste, zweite, with --column choices="),
     ],
