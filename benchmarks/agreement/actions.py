@@ -16,6 +16,8 @@ from benchmarks.agreement.report import Agreement
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Instruction
 from lostconv_assets.tasks.actions.calls import parse_calls
+from lostconv_assets.tasks.actions.json_calls import START
+from lostconv_assets.tasks.actions.spans import call_spans
 from lostconv_assets.tasks.actions.task import ActionsTask
 from lostconv_assets.tasks.sources import Sources
 
@@ -81,6 +83,8 @@ def _explain(turn: LoggedTurn, ours: bool) -> str | None:
 
 def _why_unreadable(answer: str) -> str | None:
     """What kept the recorded checker from calls that we pass. None for a plain list, which it should read."""
+    if any(START.match(answer, start) for start, _ in call_spans(answer)):
+        return "on purpose: right calls written as JSON"
     if "```" in answer:
         return "on purpose: right calls in a code fence"
     try:

@@ -1,5 +1,6 @@
 """The database scorer and extractor against Spider's evaluator."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,9 @@ from benchmarks.agreement.replies import passes
 from benchmarks.agreement.report import Agreement
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Instruction
-from lostconv_assets.tasks.database.syntax import is_well_formed
+from lostconv_assets.tasks.database.execution import Database, run_query
+from lostconv_assets.tasks.database.matching import same_rows
+from lostconv_assets.tasks.database.syntax import as_run, is_well_formed
 from lostconv_assets.tasks.database.task import DatabaseTask
 from lostconv_assets.tasks.sources import Sources
 
@@ -31,16 +34,33 @@ def measure_scorer(data: Path) -> list[Agreement]:
     task = _task(data)
     result = Agreement("database scorer", "Spider's evaluator, with its defaults")
     for row in json_lines(data / VERDICTS):
-        fields = {
-            "fully_specified_question": "unused",
-            "schema_sql": "unused",
-            "db_id": row["db_id"],
-            "reference_sql": row["gold"],
-        }
-        instruction = Instruction(instruction_id=str(row["row"]), task="database", shards=(), fields=fields)
-        ours = passes(task, instruction, row["predicted"])
-        result.count(ours == row["official"], f"{row['system']}, row {row['row']}")
+        ours = _passes(task, row["db_id"], row["gold"], row["predicted"])
+        reason = None if ours == row["official"] else _explain(task, data, row)
+        result.count(ours == row["official"], f"{row['system']}, row {row['row']}", reason)
     return [result]
+
+
+def _passes(task: DatabaseTask, db_id: str, reference: str, answer: str) -> bool:
+    fields = {"fully_specified_question": "unused", "schema_sql": "unused", "db_id": db_id}
+    instruction = Instruction(
+        instruction_id="unused", task="database", shards=(), fields=fields | {"reference_sql": reference}
+    )
+    return passes(task, instruction, answer)
+
+
+def _explain(task: DatabaseTask, data: Path, row: dict[str, Any]) -> str | None:
+    """The rule of the evaluator's that gives its verdict when we follow it too."""
+    gold, predicted = (re.sub(r"(?i)\bdistinct\b", " ", row[key]) for key in ("gold", "predicted"))
+    if _passes(task, row["db_id"], gold, predicted) == row["official"]:
+        if row["official"]:
+            return "on purpose: the rows are the same only once an inner DISTINCT is removed"
+        return "on purpose: the rows are the same as written, and differ once DISTINCT is removed"
+    database = Database(data / "sources/spider/database" / row["db_id"] / f"{row['db_id']}.sqlite")
+    expected, found = (run_query(database, as_run(query)) for query in (gold, predicted))
+    is_reordered = same_rows(expected, found, is_ordered=False) and not same_rows(
+        expected, found, is_ordered=True
+    )
+    return "on purpose: tied rows come in another order" if is_reordered and not row["official"] else None
 
 
 def _task(data: Path) -> DatabaseTask:

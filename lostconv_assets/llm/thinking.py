@@ -30,8 +30,10 @@ MARKERS = (
     (r"\A\s*Here are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),  # Apriel
 )
 """What opens a thought and what closes it, for each family of models."""
-ONLY_IN_PAIRS = ("Here is my response:", "[BEGIN FINAL RESPONSE]")
-"""Closing markers that a reply with no thought could also write."""
+ONLY_IN_PAIRS = re.compile(
+    rf"Here is my response:|\[BEGIN FINAL|(?:assistant|{_NEXT_MESSAGE}<\|channel\|>\s*)commentary"
+)
+"""Closing markers that can also follow text which is no thought, as a second tool call does."""
 FRAMING = re.compile(
     r"<\|(?i:(?:begin_of_|end_of_|start_|end_)(?:solution|response)|end|return)\|>|\[END FINAL RESPONSE\]"
     r"|\A\s*<(?:response|output)>|</(?:response|output)>\s*\Z"
@@ -59,7 +61,7 @@ def split_thinking(content: str) -> tuple[str, list[str]]:
     if not MARKER.search(content):
         return content, []
     text, thoughts, rest = "", [], content
-    while marker := next((each for each in _markers(rest) if each[0] not in ONLY_IN_PAIRS), None):
+    while marker := next((m for m in _markers(rest) if not ONLY_IN_PAIRS.match(rest, m.start())), None):
         before = rest[: marker.start()]
         family = next((n for n, opening in enumerate(OPENING) if opening.match(rest, marker.start())), None)
         rest = rest[marker.end() :]

@@ -1,4 +1,4 @@
-"""Parses calls written as Python. Only literals and small sums are read; nothing is run."""
+"""Parses calls written as Python or JSON. Only literals and small sums are read; nothing is run."""
 
 import ast
 import operator
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from lostconv_assets.tasks.actions import json_calls
 from lostconv_assets.tasks.actions.spans import call_spans
 
 MAX_CHARACTERS = 100_000
@@ -36,10 +37,15 @@ def parse_calls(answer: str) -> list[Call] | None:
     if len(sources) > 1 and any(source.startswith("[") for source in sources):
         return None
     try:
-        return [_call(node) for source in sources for node in _nodes(source)]
-    # The parser reports too deep a nesting as MemoryError or RecursionError.
-    except (SyntaxError, ValueError, TypeError, ArithmeticError, MemoryError, RecursionError):
+        return [call for source in sources for call in _calls(source)]
+    except json_calls.UNREADABLE:
         return None
+
+
+def _calls(source: str) -> list[Call]:
+    if json_calls.START.match(source):
+        return [Call(*named) for named in json_calls.read_json_calls(source)]
+    return [_call(node) for node in _nodes(source)]
 
 
 def _nodes(source: str) -> list[ast.expr]:

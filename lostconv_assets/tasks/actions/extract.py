@@ -9,8 +9,9 @@ from lostconv_assets.tasks.actions.spans import Span, call_spans
 from lostconv_assets.tasks.labels import asks_for_more, label_without_answer
 
 MAX_PARTS = 50
-ONLY_SEPARATORS = re.compile(r"(?:[\s,;`*\[\]-]|\d{1,2}[.)]|#[^\n]*+|and\b)*+")
-ONLY_FENCES = re.compile(r"(?:```\w*+|[\s`])*+")
+CALL_MARKUP = r"</?(?:tool|function)\w*+>|<[|\uff5c][^<>\n]{1,40}+>|\[TOOL_CALLS\]"
+ONLY_SEPARATORS = re.compile(rf"(?:{CALL_MARKUP}|[\s,;`*\[\]-]|\d{{1,2}}[.)]|#[^\n]*+|and\b)*+")
+ONLY_FENCES = re.compile(rf"(?:{CALL_MARKUP}|```\w*+|[\s`])*+")
 OFFERS_ANOTHER = re.compile(
     r"(?:^|[\n.,])[\s(*`]{0,8}(?:or|alternatively|otherwise)\b|^\W{0,9}or\b", re.IGNORECASE
 )

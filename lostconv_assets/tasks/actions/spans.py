@@ -1,6 +1,9 @@
 """Finds where a reply writes calls, without yet asking whether they parse."""
 
 import re
+from collections.abc import Iterator
+
+from lostconv_assets.tasks.actions.json_calls import START, is_meant_as_calls
 
 _NAME = r"(?<![\w.])[A-Za-z_][\w.]*+"
 _GAP = r"(?:\s|#[^\n]{0,200}\n){0,400}+"
@@ -20,11 +23,27 @@ def call_spans(text: str) -> list[Span]:
     """Each list of calls, and each call outside a list. An unclosed one runs to the next fence or the end."""
     spans: list[Span] = []
     position = 0
+    for start, end in sorted([*_python_spans(text), *_json_spans(text)]):
+        if start >= position:  # not within another call's arguments
+            spans.append((start, start + len(text[start:end].rstrip())))
+            position = end
+    return spans
+
+
+def _python_spans(text: str) -> Iterator[Span]:
+    position = 0
     while opening := OPENING.search(text, position):
         start = opening.end() - len(opening[0].lstrip())
         position = _end(text, start)
-        spans.append((start, start + len(text[start:position].rstrip())))
-    return spans
+        yield start, position
+
+
+def _json_spans(text: str) -> Iterator[Span]:
+    position = 0
+    while opening := START.search(text, position):
+        position = _end(text, opening.end() if opening.lastindex else opening.start())
+        if is_meant_as_calls(text[opening.start() : position]):
+            yield opening.start(), position
 
 
 def _end(text: str, start: int) -> int:

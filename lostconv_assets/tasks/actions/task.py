@@ -22,7 +22,7 @@ from lostconv_assets.tasks.sources import Source, is_copy
 
 class ActionsTask(Task):
     name = "actions"
-    version = 1
+    version = 2
     Fields = ActionsFields
     answer_description = "one set of function calls, such as [f(a=1), g(b=2)]"
     benchmarks = (BFCL,)

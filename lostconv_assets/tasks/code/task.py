@@ -11,6 +11,7 @@ from lostconv_assets.records import FULL_MARKS, Instruction, Reading, Verdict
 from lostconv_assets.sandbox import require_sandbox, run_check
 from lostconv_assets.tasks.base import Task
 from lostconv_assets.tasks.code import extract, source
+from lostconv_assets.tasks.code.doubts import find_doubts
 from lostconv_assets.tasks.code.fields import CodeFields
 from lostconv_assets.tasks.code.program import build_program
 from lostconv_assets.tasks.code.source import HUMANEVAL, LIVECODEBENCH
@@ -23,7 +24,7 @@ SUITES_KEPT = 8
 
 class CodeTask(Task):
     name = "code"
-    version = 2
+    version = 3
     Fields = CodeFields
     answer_description = "one complete Python function, with the helpers that it needs"
     benchmarks = (HUMANEVAL, LIVECODEBENCH)
@@ -121,16 +122,7 @@ class CodeTask(Task):
         return f"{row.get('prompt')}{row.get('canonical_solution')}" if row else None
 
     def doubts(self, instruction: Instruction) -> list[str]:
-        fields, suite = _fields(instruction), self._suite(instruction)
-        found = []
-        if len({"".join(case.expected.split()) for case in suite.cases}) == 1:
-            found.append("every case expects the same result, so a function that always returns it passes")
-        asked = [each for each in fields.signatures if each.name == fields.function_name]
-        if asked and not asked[-1].takes(suite.n_arguments):
-            found.append(
-                f"the tests pass {suite.n_arguments} arguments, which {asked[-1].name} does not take"
-            )
-        return found
+        return list(find_doubts(_fields(instruction), self._suite(instruction)))
 
     def _suite(self, instruction: Instruction) -> Suite:
         key = instruction.instruction_hash

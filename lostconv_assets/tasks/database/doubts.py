@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from lostconv_assets.records import Shard
-from lostconv_assets.tasks.database.execution import Row
-from lostconv_assets.tasks.database.syntax import tokens, words
+from lostconv_assets.tasks.database.execution import Database, Row
+from lostconv_assets.tasks.database.syntax import as_run, tokens, words
+from lostconv_assets.tasks.database.ties import limit_cuts_a_tie
 from lostconv_assets.tasks.numbers import numbers_stated
 
 CODE = re.compile(r".?|yes|no|true|false")
@@ -44,6 +45,11 @@ def weak_result(results: Sequence[Sequence[Row]]) -> Iterator[str]:
     if cells <= {0, None} and all(len(rows) <= 1 for rows in results):
         returned = " or ".join(sorted("NULL" if cell is None else "0" for cell in cells)) or "no rows"
         yield f"The reference returns {returned}, so almost any query that matches nothing passes."
+
+
+def arbitrary_rows(reference: str, databases: Sequence[Database]) -> Iterator[str]:
+    if any(limit_cuts_a_tie(database, as_run(reference)) for database in databases):
+        yield "The reference's LIMIT cuts through a tie, so a right query that keeps another tied row fails."
 
 
 def _is_number_given(number: Fraction, before: list[str], stated: set[Fraction]) -> bool:

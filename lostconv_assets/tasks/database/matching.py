@@ -24,6 +24,15 @@ def same_rows(expected: Sequence[Row], found: Sequence[Row], *, is_ordered: bool
     return _can_pair(list(left), list(right), list(left.values()), list(right.values()))
 
 
+def same_ranked_rows(expected: Sequence[Row], found: Sequence[Row], ranks: Sequence[int]) -> bool:
+    """In order, but for rows that share a rank."""
+    left, right = (
+        [(b"\0rank %d" % rank, *row) for rank, row in zip(ranks, rows, strict=True)]
+        for rows in (expected, found)
+    )
+    return same_rows(left, right, is_ordered=False)
+
+
 def _columns(rows: Sequence[Row]) -> Counter[Column]:
     return Counter(tuple(map(_rounded, column)) for column in zip(*rows, strict=True))
 

@@ -4,7 +4,6 @@ import re
 import sqlite3
 import threading
 from collections.abc import Iterator
-from itertools import pairwise
 
 # Not sqlglot's tokenizer: this one must also pass over prose and broken SQL, and never raise.
 TOKEN = re.compile(
@@ -34,33 +33,29 @@ def words(sql: str) -> list[str]:
     return [token[0].lower() for token in tokens(sql) if token[0] != ";"]
 
 
-def as_evaluated(sql: str) -> str:
-    """The query as Spider's evaluator runs it: without DISTINCT, and with `> =` closed up."""
-    previous = ""
+def as_run(sql: str) -> str:
+    """Without comments or a closing semicolon, and with `> =` closed up, as Spider's evaluator does."""
 
     def rewrite(token: Token) -> str:
-        nonlocal previous
         if token.lastgroup == "comment":
-            return " "
-        before, previous = previous, token[0].lower()
-        if previous == "distinct" and before not in ("is", "not"):  # IS DISTINCT FROM is a comparison
             return " "
         return token[0].replace(" ", "") if token.lastgroup == "symbol" else token[0]
 
     return TOKEN.sub(rewrite, sql).rstrip("; \t\r\n")
 
 
-def sorts_its_rows(sql: str) -> bool:
-    """An ORDER BY in a window, or in a subquery that only yields a value, leaves the result unordered."""
-    passes_order_on = [True]
-    for before, word in pairwise(["", *words(sql)]):
-        if word == "(":
-            passes_order_on.append(passes_order_on[-1] and before == "from")
-        elif word == ")" and len(passes_order_on) > 1:
-            passes_order_on.pop()
-        elif (before, word) == ("order", "by") and passes_order_on[-1]:
-            return True
-    return False
+def without_outer_distinct(sql: str) -> str:
+    """A DISTINCT in a subquery or a count stays, since it changes values and not only repeats."""
+    depth, before = 0, ""
+
+    def rewrite(token: Token) -> str:
+        nonlocal depth, before
+        word = token[0].lower()
+        depth += (word == "(") - (word == ")")
+        is_dropped, before = (depth, before, word) == (0, "select", "distinct"), word
+        return " " if is_dropped else token[0]
+
+    return TOKEN.sub(rewrite, sql)
 
 
 def is_well_formed(sql: str) -> bool:

@@ -11,7 +11,7 @@ from lostconv_assets.errors import Fault
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import FULL_MARKS, Instruction, Reading, Shard, Verdict
 from lostconv_assets.tasks.base import Task
-from lostconv_assets.tasks.database.doubts import giveaways, unstated_values, weak_result
+from lostconv_assets.tasks.database.doubts import arbitrary_rows, giveaways, unstated_values, weak_result
 from lostconv_assets.tasks.database.execution import Database
 from lostconv_assets.tasks.database.extract import find_queries
 from lostconv_assets.tasks.database.keeping import keeps_comparisons
@@ -57,7 +57,7 @@ class DatabaseFields(BaseModel):
 
 class DatabaseTask(Task):
     name = "database"
-    version = 1
+    version = 2
     Fields = DatabaseFields
     answer_description = "one complete SQL query, without placeholders"
     benchmarks = (SPIDER,)
@@ -146,6 +146,7 @@ class DatabaseTask(Task):
         try:
             _, databases = self._databases(fields)
             found += weak_result([self._scorer.reference_rows(database, reference) for database in databases])
+            found += arbitrary_rows(reference, databases)
         except (SourceAbsent, Fault):
             pass  # more than a doubt: scoring the reference sets the row aside
         return list(dict.fromkeys(found))

@@ -7,7 +7,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from lostconv_assets.records import Instruction
+from lostconv_assets.tasks.exact.choices import is_choice, is_letter
 from lostconv_assets.tasks.exact.matching import is_match, normal_form
+from lostconv_assets.tasks.exact.options import options_in
 from lostconv_assets.tasks.plain.task import PlainFields, PlainTask, Text, one_or_several
 
 LONGEST_ACCEPTED = 1000
@@ -34,13 +36,17 @@ class ExactFields(PlainFields):
 
 class ExactTask(PlainTask):
     name = "exact"
-    version = 2
+    version = 3
     Fields = ExactFields
     answer_description = "one short answer, such as a word, a name or a number"
     has_short_answer = True
 
     def grade(self, fields: ExactFields, answer: str) -> bool:
-        return is_match(answer, fields.answer)
+        options = options_in(fields.question)
+        texts = [each for each in fields.answer if not is_letter(each)]
+        letters = [normal_form(each).upper() for each in fields.answer if is_letter(each)]
+        letters += [letter for letter, text in options.items() if text.removesuffix(".") in texts]
+        return is_match(answer, texts) or any(is_choice(answer, letter, options) for letter in letters)
 
     def reference_answer(self, instruction: Instruction) -> str:
         fields: ExactFields = self.fields(instruction)

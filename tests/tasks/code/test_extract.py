@@ -34,6 +34,27 @@ def test_reading(reply, label, answer, is_sure):
     assert (reading.label, reading.answer, reading.is_sure) == (label, answer, is_sure)
 
 
+@pytest.mark.parametrize(
+    ("lead", "name", "is_aside"),
+    [
+        ("Here is a function to check every number:", "f", False),
+        ("We need to verify all of them, so use this:", "g", False),
+        ("It has to compare neighbours:", "f", False),
+        ("A function for testing primality:", "g", False),
+        ("The list may be empty, so we have to check that:", "f", False),
+        ("That was the wrong approach. Use this:", "f", False),
+        ("For reference, the complete code:", "f", False),
+        ("A brute force, to verify the result:", "g", True),
+        ("To test it, use a slow one:", "g", True),
+        ("To compare, the naive one:", "f", True),
+        ("This is the buggy version:", "f", True),
+    ],
+)
+def test_the_last_block_counts_unless_it_only_tests_or_contrasts(lead, name, is_aside):
+    last = f"def {name}(n):\n    return 2"
+    assert read(fenced(ONE) + lead + fenced(last)).answer == (ONE if is_aside else last)
+
+
 def test_each_version_is_a_candidate_once():
     assert candidates(fenced(ONE) + fenced("f(1)") + fenced(TWO) + fenced(ONE)) == [ONE, TWO]
 
