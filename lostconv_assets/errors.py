@@ -19,10 +19,24 @@ class Fault(LostconvError):
     end_reason = "error"
 
 
+class Rejected(Fault):
+    """The provider turned one request down, for a reason that we do not know."""
+
+
+class Unreadable(Fault):
+    """A reply holds something, but no text. It is kept, so the next run does not pay for it again."""
+
+    end_reason = "unreadable_reply"
+
+
 class PromptTooLong(Fault):
     """The first prompt does not fit the model's context, so there is no result to score."""
 
     end_reason = "prompt_too_long"
+
+
+class Postponed(LostconvError):
+    """The job cannot go on until the others have ended. It is then started once more."""
 
 
 class RunStopped(LostconvError):

@@ -68,6 +68,8 @@ class Request(Record):
     temperature: float | None
     """None leaves it to the provider."""
     max_tokens: int
+    is_temperature_optional: bool = False
+    """True where lostconv chose it, so that it is left out for a model that refuses it."""
 
 
 class Reply(Record):
@@ -83,6 +85,10 @@ class Reply(Record):
     completion_tokens: int | None = None
     cost_usd: float | None = None
     """None where the price is unknown."""
+    tool_calls: list[dict[str, Any]] | None = None
+    """In OpenAI's shape."""
+    unread: str | None = None
+    """What came in place of text, in words, where that could not be read."""
 
 
 class Reading(Record):

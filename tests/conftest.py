@@ -1,4 +1,5 @@
 import gc
+import os
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -62,3 +63,10 @@ def lostconv(capsys, warm_home):
         return SimpleNamespace(code=code, out=printed.out, err=printed.err)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_provider_settings(monkeypatch):
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")):
+            monkeypatch.delenv(name)

@@ -4,14 +4,17 @@ import json
 import re
 import runpy
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from lostconv_assets.cli.parser import build_parser
 from lostconv_assets.config.file import load_config
-from lostconv_assets.config.models import ModelConfig
+from lostconv_assets.config.models import Model, ModelConfig
 from lostconv_assets.config.options import RunOptions
+from lostconv_assets.errors import InputError
+from lostconv_assets.llm.entries import entry
 from tests.support.provider import Provider
 from tests.support.sums import configure, forgets, instruction, rows, run_arguments
 
@@ -65,6 +68,16 @@ def test_a_config_example_loads(example):
 def test_every_command_shown_is_understood():
     parsed = {build_parser().parse_args(words).command for words in commands()}
     assert {"run", "ui", "query", "shard", "compare", "nightly"} <= parsed
+
+
+def test_no_example_names_a_model_with_a_retirement_date():
+    words = {word for text in blocks("sh") + blocks("toml") for word in re.findall(r"[\w./:-]+", text)}
+    listed = {}
+    for word in words:
+        with suppress(InputError):
+            listed[word] = entry(Model(id=word, name=word))
+    assert listed["gpt-6-luna"]
+    assert [word for word in listed if "deprecation_date" in listed[word]] == []
 
 
 def test_every_option_and_model_key_is_documented():

@@ -6,10 +6,14 @@ from lostconv_assets.comparing.baseline import Baseline, all_baselines, pin, sho
 from lostconv_assets.comparing.differences import Runs, number_tasks
 from lostconv_assets.comparing.finding import find_sides, list_choices
 from lostconv_assets.comparing.sequential import Design
+from lostconv_assets.comparing.sides import Side
 from lostconv_assets.comparing.updating import bring_up_to_date
 from lostconv_assets.config.file import Config, load_config
+from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
+from lostconv_assets.records import Role
+from lostconv_assets.session.notices import retirement_notices
 from lostconv_assets.store.opening import open_warehouse
 
 
@@ -21,6 +25,7 @@ def baseline(name: str | None, pinned_for: str | None, instructions: str | None,
         out.print(
             plain("\n".join(_describe(each, config) for each in all_baselines(home))) or "Nothing is pinned."
         )
+        _warn_of_retirements([each.side for each in all_baselines(home)])
         return 0
     if pinned_for is not None and pinned_for not in (known := [*config.nightly.moving, *config.watch]):
         raise InputError(
@@ -43,7 +48,19 @@ def baseline(name: str | None, pinned_for: str | None, instructions: str | None,
             f"{side.label} covers {n_played:,} of the set's {side.n_valid:,} instructions."
         )
     out.print(plain(_describe(pin(home, side, pinned_for), config)))
+    _warn_of_retirements([side])
     return 0
+
+
+def _warn_of_retirements(sides: list[Side]) -> None:
+    """A night needs the baseline's helpers, and a new baseline needs its model."""
+    cast: list[tuple[Role, str | None]] = [("assistant", side.model_id) for side in sides]
+    for terms in (each for side in sides for by_task in side.terms.values() for each in by_task.values()):
+        cast += [("user", terms.user_model), ("labeller", terms.labeller), ("judge", terms.judge)]
+    # Rules and stand-ins are named there too, but with no provider.
+    models = [(role, Model(id=name, name=name)) for role, name in cast if name and "/" in name]
+    for notice in retirement_notices(models):
+        TerminalWatcher().warn(notice)
 
 
 def _describe(pinned: Baseline, config: Config) -> str:

@@ -10,18 +10,22 @@ from typing import Any
 from lostconv_assets.cli.preparing import prepare, validation_warnings
 from lostconv_assets.cli.terminal import out, plain
 from lostconv_assets.errors import LostconvError
-from lostconv_assets.llm.catalogue import context_tokens, price
+from lostconv_assets.llm.catalogue import context_tokens
 from lostconv_assets.llm.ids import LOCAL, split_id
 from lostconv_assets.llm.pool import ModelPool
-from lostconv_assets.records import Request
+from lostconv_assets.llm.pricing import price
+from lostconv_assets.session.casting import cast_helpers
 from lostconv_assets.session.launch import Launch
+from lostconv_assets.session.model_access import ModelAccess
 from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.session.planning import cast_helpers, check_grading, check_room, longest_full_prompt
-from lostconv_assets.simulation.calls import Speaker
+from lostconv_assets.session.notices import notices
+from lostconv_assets.session.planning import check_grading, longest_full_prompt
+from lostconv_assets.simulation.first_replies import why_no_answer
+from lostconv_assets.simulation.speakers import Speaker
 
 LEAST_FREE_BYTES = 2**30
-PROBE_TOKENS = 16
-PROBE_SECONDS = 30
+PROBE_SECONDS = 90
+"""For a model that thinks slowly. One that shows no sign of life fails sooner."""
 
 
 class Caution(Exception):
@@ -32,12 +36,16 @@ def doctor(models: list[str] | None, no_calls: bool, **flags: Any) -> int:
     launch, model_runs = prepare(models, flags)
     has_data = _check("data", partial(_data, launch))
     checks: dict[str, Callable[[], str]] = {"storage": partial(_storage, launch)}
-    for speaker in [*(each.assistant for each in model_runs), *cast_helpers(launch)]:
+    speakers = [each.assistant for each in model_runs]
+    speakers += [helper for each in model_runs for helper in cast_helpers(launch, each.assistant)]
+    for speaker in speakers:
         checks[f"{speaker.model.name} as {speaker.role}"] = partial(_model, launch, speaker, no_calls)
     if has_data:
         checks |= {f"{each.assistant.model.name} context": partial(_context, each) for each in model_runs}
         checks |= {f"{task} scorer": partial(_scorer, model_runs[0], task) for task in launch.selection}
     passed = [has_data, *(_check(subject, check) for subject, check in checks.items())]
+    for notice in notices(speakers, launch.home):
+        _print("warn", "yellow", notice)
     if launch.budget.spent_usd:
         out.print(f"The trial calls cost ${launch.budget.spent_usd:.6f}.")
     return 0 if all(passed) else 1
@@ -50,9 +58,13 @@ def _check(subject: str, check: Callable[[], str]) -> bool:
         verdict, style, finding = "warn", "yellow", str(caution)
     except (LostconvError, OSError) as error:
         verdict, style, finding = "FAIL", "red", str(error)
-    out.print(f"{verdict:<5}", style=style, end="")
-    out.print(plain(f"{subject}: {finding}"), soft_wrap=True)
+    _print(verdict, style, f"{subject}: {finding}")
     return verdict != "FAIL"
+
+
+def _print(verdict: str, style: str, finding: str) -> None:
+    out.print(f"{verdict:<5}", style=style, end="")
+    out.print(plain(finding), soft_wrap=True)
 
 
 def _storage(launch: Launch) -> str:
@@ -85,14 +97,15 @@ def _scorer(model_run: ModelRun, task: str) -> str:
 
 
 def _model(launch: Launch, speaker: Speaker, no_calls: bool) -> str:
-    model, pool = speaker.model, ModelPool(launch.home, launch.budget)
-    check_room(speaker)
-    pool.check(model, speaker.temperature, speaker.max_tokens)
+    model, access = speaker.model, ModelAccess(launch, speaker)
+    access.check(speaker)
     if split_id(model)[0] == LOCAL:
         return "runs on this machine, at no cost"
+    if speaker.role == "assistant" and not no_calls and (objection := access.served.look()):
+        raise LostconvError(objection)
     rates = price(model)
     cost = f"${rates.input:g} in and ${rates.output:g} out a million tokens" if rates else "no price is set"
-    tried = "not called" if no_calls else asyncio.run(_probe(pool, speaker))
+    tried = "not called" if no_calls else asyncio.run(_probe(access.pool, speaker))
     if rates is None and model.callable:
         raise Caution(f"{tried}; the budget counts only the costs that it reports")
     if rates is None:
@@ -102,17 +115,15 @@ def _model(launch: Launch, speaker: Speaker, no_calls: bool) -> str:
 
 async def _probe(pool: ModelPool, speaker: Speaker) -> str:
     """Only a real call shows that the endpoint takes the key and the parameters."""
-    request = Request(
-        messages=[{"role": "user", "content": "Say OK."}],
-        temperature=speaker.temperature,
-        max_tokens=PROBE_TOKENS,
-    )
+    request = speaker.request("You are being tested.", [{"role": "user", "content": "Say OK."}])
     try:
         reply = await asyncio.wait_for(pool.complete(speaker.model, request), PROBE_SECONDS)
     except TimeoutError:
         raise LostconvError(f"no reply in {PROBE_SECONDS} s") from None
     finally:
         await pool.close()
+    if cause := why_no_answer(speaker, reply):
+        raise LostconvError(cause)
     return f"answered as {reply.served_model or 'an unnamed version'}"
 
 

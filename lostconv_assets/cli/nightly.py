@@ -39,6 +39,7 @@ def nightly(budget: float | None, day: date | None, dry_run: bool) -> int:
 def _dry_run(night: Night) -> int:
     out.print(f"The night of {night.date} has a budget of ${night.launch.budget.limit_usd:,.2f}.")
     agenda, failures = night.find_due(History(night.home))
+    night.warn_of_retirements(agenda)
     for due in agenda:
         out.print(
             plain(f"{label(due.model, due.snapshot)}: {'unfinished' if due.is_unfinished else due.kind}")

@@ -11,7 +11,7 @@ from lostconv_assets.errors import InputError
 from lostconv_assets.llm.ids import split_id
 from lostconv_assets.session.launch import Launch
 from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.simulation.calls import Speaker
+from lostconv_assets.simulation.speakers import Speaker
 
 MOST_NAMED = 10
 

@@ -32,6 +32,11 @@ NOTEWORTHY = {
     "n_cut_off": ("reply was", "replies were", "cut off at the token limit"),
     "n_user_fallbacks": ("user turn", "user turns", "fell back to the shard's own words"),
     "n_label_fallbacks": ("label", "labels", "fell back to the rules"),
+    "n_all_empty": (
+        "conversation has",
+        "conversations have",
+        "only empty replies, which score 0. If the set-up was at fault, mend it and take a new --snapshot",
+    ),
     "n_skipped": ("conversation was", "conversations were", "skipped"),
 }
 

@@ -13,7 +13,7 @@ from lostconv_assets.defs.instance import open_instance
 from lostconv_assets.defs.partitions import check_key, configured_models, register
 from lostconv_assets.errors import InputError, Interrupted, LostconvError
 from lostconv_assets.launching import execute
-from lostconv_assets.llm.catalogue import price
+from lostconv_assets.llm.pricing import price
 from lostconv_assets.logs.regrading import regrade_imports
 from lostconv_assets.session.estimate import Estimate, estimate
 from lostconv_assets.session.launch import Launch

@@ -64,4 +64,16 @@ def add_run_flags(run: argparse.ArgumentParser) -> None:
 
     limits = run.add_argument_group("limits").add_argument
     limits("--budget", type=float, metavar="USD", help="the most to spend, over all models; default: 5")
+    limits(
+        "--reasoning",
+        action="append",
+        metavar="MODEL",
+        help="this model thinks, so it gets 10,000 tokens in any role; can be repeated",
+    )
+    limits(
+        "--retry-unreadable",
+        action="store_true",
+        default=None,
+        help="pay again for the replies that could not be read",
+    )
     limits("--concurrency", type=int, metavar="N", help="requests in flight to a model")

@@ -49,4 +49,6 @@ def add_shard_flags(shard: argparse.ArgumentParser) -> None:
     calls("--prompts", metavar="FOLDER", help="prompt files to use in place of ours")
     calls("--budget", type=float, metavar="USD", help="the most to spend, over both models; default: 5")
     calls("--concurrency", type=int, metavar="N", help="requests in flight to a model")
+    calls("--reasoning", action="append", metavar="MODEL", help="this model thinks, so it gets 10,000 tokens")
+    calls("--retry-unreadable", action="store_true", default=None, help="pay again for unreadable replies")
     calls("--dry-run", action="store_true", help="print what is still to spend, and call nothing")

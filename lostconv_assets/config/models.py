@@ -23,9 +23,15 @@ class ModelConfig(Record):
     """A callable's. Its code is not hashed, so this is what tells one version's results from the next."""
     api_base: Endpoint | None = None
     api_key_env: VariableName | None = None
+    base_model: Name | None = None
+    """The catalogue's name for the model behind a deployment or a proxy's alias."""
+    router: bool | None = None
+    """Whether it picks another model for each call. Unset, its name decides."""
     snapshot: str | None = None
     system_prompt: str | None = None
     """This and `temperature` hold only where it is the assistant."""
+    fold_system_prompt: bool = False
+    """For a model with no system role: the system prompt opens the first turn."""
     extra: dict[str, Any] = {}
     """Further request fields, such as `top_p`."""
     temperature: Amount | None = None
@@ -63,6 +69,8 @@ class ModelConfig(Record):
             raise ValueError("a callable needs a version, to be changed whenever its behaviour does")
         if unused := [key for key in NOT_FOR_A_CALLABLE if getattr(self, key) is not None]:
             raise ValueError(f"a callable is not sent {unused[0]}; pass it your own options in extra")
+        if self.fold_system_prompt:
+            raise ValueError("fold_system_prompt is for a model; a callable gets the messages as they are")
         try:
             json.dumps(self.extra, allow_nan=False)
         except (TypeError, ValueError) as error:
@@ -78,5 +86,12 @@ class Model(ModelConfig):
 
     @property
     def sampling_extra(self) -> dict[str, Any]:
-        """`extra` without headers, which may hold a key and so are neither hashed nor stored."""
-        return {name: value for name, value in self.extra.items() if name not in ("extra_headers", "headers")}
+        """What else changes a reply. Headers may hold a key, and so are neither hashed nor stored."""
+        sent = {name: value for name, value in self.extra.items() if name not in ("extra_headers", "headers")}
+        return sent | {"fold_system_prompt": True} if self.fold_system_prompt else sent
+
+    @property
+    def request_fields(self) -> dict[str, Any]:
+        """`extra`, with the fields of its `extra_body` brought to the top."""
+        body = self.extra.get("extra_body")
+        return self.extra | body if isinstance(body, dict) else self.extra

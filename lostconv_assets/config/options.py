@@ -30,6 +30,8 @@ class RunOptions(Record):
     limit: Count | None = Field(None, description="Instructions a task; the same ones each time.")
     temperature: Amount | None = Field(None, description="The assistant's temperature.")
     max_tokens: Count | None = Field(None, description="The longest reply of the assistant.")
+    reasoning: Names | None = Field(None, description="Models that think, and so get the larger token limit.")
+    retry_unreadable: bool | None = Field(None, description="Pay again for replies that could not be read.")
     snapshot: str | None = Field(None, description="Keeps a new version of a model apart from the last.")
     api_base: Endpoint | None = Field(None, description="The assistant's endpoint.")
     api_key_env: VariableName | None = Field(None, description="The variable with the assistant's key.")

@@ -15,7 +15,17 @@ from lostconv_assets.records import Record
 from lostconv_assets.sharding.raw.file_options import AnswerForm, FileOptions
 
 MIN_SHARDS = 3
-DEFAULTS_THAT_HOLD = {"helper", "labeller", "judge", "prompts", "concurrency", "budget", "max_tokens"}
+DEFAULTS_THAT_HOLD = {
+    "helper",
+    "labeller",
+    "judge",
+    "prompts",
+    "concurrency",
+    "budget",
+    "max_tokens",
+    "reasoning",
+    "retry_unreadable",
+}
 RUN_OPTIONS = DEFAULTS_THAT_HOLD | {"tasks", "limit", "runs", "snapshot", "api_base", "api_key_env"}
 """Those that sharding shares with a run."""
 

@@ -4,19 +4,18 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 
 from lostconv_assets.errors import Fault, RunStopped
 from lostconv_assets.generation.candidates import Candidate
 from lostconv_assets.generation.rules import Flaw
 from lostconv_assets.generation.steps import STEPS, Steps
-from lostconv_assets.llm.catalogue import estimate_tokens
+from lostconv_assets.llm.tokens import estimate_tokens
 from lostconv_assets.records import Message
+from lostconv_assets.session.casting import cast_sharder
 from lostconv_assets.session.estimate import Estimate, role_estimate
 from lostconv_assets.session.launch import Launch
 from lostconv_assets.session.model_access import ModelAccess
-from lostconv_assets.session.planning import cast_sharder, check_room
 from lostconv_assets.simulation.calls import Caller, Line
 from lostconv_assets.simulation.plan import model_folder
 from lostconv_assets.store.journal import Journal, read_entries
@@ -39,8 +38,8 @@ class Sharder(ModelAccess):
         self._journal_path = launch.home.journal / self._folder / "sharding.jsonl"
 
     def check_model(self) -> None:
-        check_room(self.speaker)
-        self.pool.check(self.speaker.model, self.speaker.temperature, self.speaker.max_tokens)
+        self.give_notice([self.speaker])
+        self.check(self.speaker)
 
     def replay(self, candidates: Sequence[Candidate]) -> tuple[list[Candidate], Estimate]:
         """What the journal alone makes of them, and what is left to spend if no further try fails."""
@@ -85,8 +84,8 @@ class Sharder(ModelAccess):
 
         async def ask(step: str, messages: list[Message], try_number: int) -> str:
             speaker, turn = self.speaker, STEPS.index(step) + 1
-            if try_number > 1 and speaker.temperature is not None:
-                speaker = replace(speaker, temperature=RETRY_TEMPERATURE)
+            if try_number > 1:
+                speaker = speaker.warmed_to(RETRY_TEMPERATURE)
             request = speaker.request("", messages)
             if not may_pay and not caller.has_paid(speaker, request, turn, try_number):
                 raise _Unpaid(step, estimate_tokens(messages))

@@ -10,7 +10,7 @@ from lostconv_assets.generation.verification import GATE_SETTINGS, read_verifica
 from lostconv_assets.session.estimate import Estimate, estimate
 from lostconv_assets.session.launch import Launch
 from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.session.planning import check_grading, check_room
+from lostconv_assets.session.planning import check_grading
 from lostconv_assets.sharding.sets import InstructionSet
 from lostconv_assets.simulation.calls import Spending
 from lostconv_assets.simulation.settings import SETTINGS
@@ -28,8 +28,7 @@ class Verifier:
         """Before sharding is paid for, so that a misspelt name or a missing judge costs nothing."""
         if self._model:
             run = ModelRun(self._launch([], GATE_SETTINGS), self._model)
-            check_room(run.assistant)
-            run.pool.check(run.assistant.model, run.assistant.temperature, run.assistant.max_tokens)
+            run.check(run.assistant)
             for task in tasks:
                 check_grading(run.plan.gradings[task])
 

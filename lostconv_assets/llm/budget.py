@@ -37,6 +37,12 @@ class Budget:
             self._admit()
             raise
 
+    def write_off(self, usd: float) -> bool:
+        """Count a call that cannot wait its turn at its worst case. False if there is no room for it."""
+        has_room = not usd or usd + sum(self._held) <= self.left_usd
+        self.doubtful_usd += usd if has_room else 0.0
+        return has_room
+
     def settle(self, reserved_usd: float, *, spent_usd: float = 0.0, doubtful_usd: float = 0.0) -> None:
         if reserved_usd:
             self._held.remove(reserved_usd)

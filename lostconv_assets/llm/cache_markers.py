@@ -3,7 +3,8 @@
 from typing import Any
 
 from lostconv_assets.config.models import Model
-from lostconv_assets.llm.catalogue import cache_marker_tokens, estimate_tokens
+from lostconv_assets.llm.catalogue import cache_marker_tokens
+from lostconv_assets.llm.tokens import estimate_tokens
 from lostconv_assets.records import Message
 
 

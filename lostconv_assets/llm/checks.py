@@ -1,14 +1,18 @@
-"""Refuses settings that would spend money unchecked, and words what stops a run."""
+"""Refuses settings that would spend money unchecked."""
 
 import json
-from urllib.parse import urlsplit
 
 from lostconv_assets.config.models import Model
-from lostconv_assets.errors import InputError, RunStopped
-from lostconv_assets.llm.catalogue import price
-from lostconv_assets.llm.failures import Failure
-from lostconv_assets.llm.ids import is_own_endpoint
+from lostconv_assets.errors import InputError
+from lostconv_assets.llm.advice import setting
+from lostconv_assets.llm.catalogue import is_router
+from lostconv_assets.llm.entries import entry
+from lostconv_assets.llm.ids import is_own_endpoint, split_id
+from lostconv_assets.llm.pricing import dearer_tier, price
 
+ADD_PRICES = "Add its prices in USD to lostconv.toml"
+DEPLOYERS = {"azure", "azure_ai", "bedrock", "litellm_proxy"}
+"""Their users choose the names of their models."""
 # Each would undo the budget, the keys' rules or the stored record of what was asked.
 RESERVED_FIELDS = {
     *("model", "messages", "temperature", "stream", "n", "best_of", "mock_response"),
@@ -31,60 +35,24 @@ def check_extra(model: Model) -> None:
 
 
 def check_price(model: Model) -> None:
-    if price(model) is None and not is_own_endpoint(model):
-        cause = f"The price of {model.name} is not known"
-    elif model.extra.get("service_tier") == "priority" and model.output_usd_per_million is None:
-        cause = f"The priority tier of {model.name} costs more than its listed price"
+    if price(model):
+        return
+    if is_router(model) and not is_own_endpoint(model):
+        cause = f"{model.name} is a router, and each call costs what the model that it picks does"
+        advice = "Add the prices of the dearest one, with the router's fee, in USD to lostconv.toml"
+    elif (tier := dearer_tier(model)) and entry(model):
+        cause, advice = f"The price of the {tier} tier of {model.name} is not known", ADD_PRICES
+    elif not is_own_endpoint(model):
+        cause, advice = f"The price of {model.name} is not known", ADD_PRICES
+        if split_id(model)[0] in DEPLOYERS and not model.base_model:
+            line = 'base_model = "<the model behind it>"'
+            advice = f"If that is a name of your own, set {setting(model, line)}. Or add its prices in USD"
     else:
         return
     raise InputError(
-        f"{cause}, so the budget could not hold. Add its prices in USD to lostconv.toml:\n\n"
+        f"{cause}, so the budget could not hold. {advice}:\n\n"
         f"[models.{json.dumps(model.name)}]\n"
         f"id = {json.dumps(model.id)}\n"
         f"input_usd_per_million = <price>\n"
         f"output_usd_per_million = <price>"
     )
-
-
-def stop_for(model: Model, failure: Failure) -> RunStopped:
-    where = f" at {urlsplit(model.api_base).netloc}" if model.api_base else ""
-    match failure.kind:
-        case "key" if model.api_key_env:
-            problem, remedy = "refused the key", f"Check the key in {model.api_key_env}."
-        case "key" if model.api_base:
-            problem = "wants a key, and none was sent"
-            remedy = "Name the variable that holds it with --api-key-env (api_key_env in lostconv.toml)."
-        case "key":
-            problem, remedy = (
-                "refused the key",
-                "Check the provider's key, or name another with --api-key-env.",
-            )
-        case "quota":
-            problem, remedy = "has no quota left", "Add credit or wait, then run again to go on from here."
-        case "model":
-            problem = "is not known to the provider"
-            remedy = "Check the model's id" + (
-                ", and the address, which mostly ends in /v1." if where else "."
-            )
-        case "parameter" if "temperature" in failure.detail.lower():
-            problem = "refused the temperature"
-            remedy = (
-                f'Change it, or set send_temperature = false under [models."{model.name}"] in lostconv.toml.'
-            )
-        case "parameter":
-            problem, remedy = "refused a parameter", "Change --max-tokens, or `extra` in lostconv.toml."
-        case "redirect":
-            problem, remedy = (
-                "redirects elsewhere",
-                "A key is never sent on; give the final address as --api-base.",
-            )
-        case "throttled":
-            problem, remedy = "is holding back every call", "Run again later to go on from here."
-        case "timeout":
-            problem, remedy = (
-                "is down or too slow",
-                "Check the server, or raise timeout_seconds in lostconv.toml.",
-            )
-        case _:
-            problem, remedy = "is down", "Once it is back, run again to go on from here."
-    return RunStopped(f"{model.name}{where} {problem} ({failure.detail}). {remedy}")

@@ -9,7 +9,16 @@ import aiohttp
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.llm.ids import split_id
-from lostconv_assets.llm.transport import CONNECT_SECONDS, Address, Body, HttpError, NoReply, sampling
+from lostconv_assets.llm.transport import (
+    CONNECT_SECONDS,
+    Address,
+    Body,
+    Heard,
+    HttpError,
+    NoReply,
+    messages_for,
+    sampling,
+)
 from lostconv_assets.records import Request
 
 # Under the 5 s after which vLLM and llama.cpp hang up on an idle connection.
@@ -23,7 +32,9 @@ class DirectTransport:
     def check(self, model: Model, temperature: float | None, max_tokens: int) -> None:
         """Only the server knows which fields it takes."""
 
-    async def send(self, model: Model, address: Address, request: Request, timeout_seconds: float) -> Body:
+    async def send(
+        self, model: Model, address: Address, request: Request, timeout_seconds: float, heard: Heard
+    ) -> Body:
         assert address.api_base
         self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEPALIVE_SECONDS),
@@ -37,11 +48,17 @@ class DirectTransport:
         try:
             async with self._session.post(
                 url,
-                json={**fields, "model": split_id(model)[1], "messages": request.messages},
+                json={
+                    **fields,
+                    "model": split_id(model)[1],
+                    "messages": messages_for(model, request.messages),
+                },
                 headers=headers,
                 proxy=proxy,
                 allow_redirects=False,
             ) as response:
+                if response.ok:
+                    heard()
                 text = (await response.read()).decode(errors="replace")
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL) as error:
             raise NoReply("unreachable", str(error)) from None

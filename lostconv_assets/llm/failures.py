@@ -18,6 +18,7 @@ Kind = Literal[
     "content_filter",
     "length",
     # No call will do better
+    "setup",
     "key",
     "quota",
     "model",
@@ -46,6 +47,7 @@ OVERFLOW = _any_of(
     r"longer than the (maximum model|model's context) length|model's context length is only",  # vLLM, SGLang
     r"exceed_context_size|exceeds the available context size",  # llama.cpp
     r"input is too long|ContextWindowExceeded",  # Bedrock, a LiteLLM proxy
+    r"(longer than|exceeds) the context length",  # Ollama
     r"maximum prompt length is",  # xAI
     r"`inputs` tokens \+ `max_new_tokens` must be",  # Text Generation Inference
     r"current length is.{0,40}while limit is",  # Cerebras
@@ -80,6 +82,13 @@ NO_MODEL = _any_of(
     r"model_not_found|invalid model|unknown model|not a valid model|model identifier is invalid",
     r"model.{0,80}(not exist|not found)",
 )
+NEEDS_A_REGION = _any_of(r"on-demand throughput isn.{1,6}t supported")  # Bedrock
+NO_SYSTEM_ROLE = _any_of(
+    r"system (role|message|prompt|instruction)s?.{0,30}(not |n't |un)(supported|allowed|enabled)",
+    r"(not|n't) support.{0,20}\bsystem\b|only user and assistant roles",
+    r"developer instruction is not enabled",  # Gemma at Gemini
+    r"conversation roles must alternate",  # chat templates; ours always do, after the system prompt
+)
 BAD_PARAMETER = _any_of(
     r"unsupported[ _]?(param|value)|un(known|recognized)[ _](request )?(parameter|argument|field|name)",
     r"extra inputs are not permitted|(does not|doesn't) support|not supported",
@@ -97,10 +106,14 @@ class Failure:
     may_be_billed: bool = False
     retry_after_seconds: float = 0.0
 
+    @property
+    def blames_temperature(self) -> bool:
+        return self.kind == "parameter" and "temperature" in self.detail.lower()
+
 
 def diagnose(error: HttpError | NoReply, key: str | None) -> Failure:
     if isinstance(error, NoReply):
-        return Failure(error.kind, scrub(str(error), key), may_be_billed=error.kind != "unreachable")
+        return Failure(error.kind, scrub(str(error), key), may_be_billed=error.kind in ("timeout", "broken"))
     return Failure(
         _kind(error.status, str(error), error.library_kind),
         f"HTTP {error.status}: {scrub(_message(str(error)), key)}",
@@ -130,6 +143,8 @@ def _kind(status: int, text: str, library_kind: Kind | None) -> Kind:
             return "throttled"
         if status <= 500:
             return "parameter" if OUTPUT_LIMIT.search(text) else "context_overflow"
+    if status <= 500 and NO_SYSTEM_ROLE.search(text):
+        return "parameter"
     if library_kind:
         return library_kind
     if status >= 500 or status in (408, 409, 425):
@@ -138,7 +153,7 @@ def _kind(status: int, text: str, library_kind: Kind | None) -> Kind:
         return "content_filter"
     if status in (403, 407):
         return "key"
-    if status in (404, 405):
+    if status in (404, 405) or NEEDS_A_REGION.search(text):
         return "model"
     if BAD_PARAMETER.search(text):
         return "parameter"

@@ -17,7 +17,7 @@ MOST_THROTTLES = 20
 
 class Health:
     def __init__(self) -> None:
-        self._has_answered = False
+        self.has_answered = False
         self._failing_since: float | None = None
         self._streaks: Counter[int] = Counter()
         self._timeouts: Counter[int] = Counter()
@@ -26,7 +26,7 @@ class Health:
         """Requests that failed while others were answered, and so say nothing of the endpoint."""
 
     def answered(self, request_key: int) -> None:
-        self._has_answered = True
+        self.has_answered = True
         self._singled_out.update(self._streaks)
         self._singled_out.discard(request_key)
         self._streaks.clear()
@@ -47,7 +47,7 @@ class Health:
             return streak >= FEWEST_TRIES and waited >= UNREACHABLE_PATIENCE * retry_seconds
         if failure.kind == "unavailable":
             return streak >= LONG_STREAK and waited >= UNREACHABLE_PATIENCE * retry_seconds / 2
-        if failure.kind == "timeout" and not self._has_answered:
+        if failure.kind == "timeout" and not self.has_answered:
             self._timeouts[request_key] += 1
             if self._timeouts[request_key] >= FEWEST_TRIES:
                 return True
@@ -56,4 +56,4 @@ class Health:
         streaks = [
             n for key, n in self._streaks.items() if n >= SHORT_STREAK and key not in self._singled_out
         ]
-        return len(streaks) >= (4 if self._has_answered else 2) and max(streaks) >= LONG_STREAK
+        return len(streaks) >= (4 if self.has_answered else 2) and max(streaks) >= LONG_STREAK

@@ -1,27 +1,34 @@
 """Hosted providers, through LiteLLM."""
 
 import asyncio
+import json
 import logging
 import os
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
+from lostconv_assets.llm.advice import setting
 from lostconv_assets.llm.cache_markers import with_cache_markers
-from lostconv_assets.llm.ids import CLOUDS, no_provider, split_id
+from lostconv_assets.llm.ids import CLOUDS, OLLAMA, no_provider, split_id
 from lostconv_assets.llm.keys import scrub
 from lostconv_assets.llm.transport import (
     CONNECT_SECONDS,
     Address,
     Body,
+    Heard,
     HttpError,
     LibraryKind,
     NoReply,
+    TemperatureRefused,
+    messages_for,
     sampling,
 )
 from lostconv_assets.records import Request
@@ -30,16 +37,18 @@ from lostconv_assets.records import Request
 # `aclient_session` for those on the OpenAI SDK. For any other, httpx drops Authorization at a new host.
 TAKE_A_HANDLER = {
     *("anthropic", "azure_ai", "bedrock", "deepseek", "fireworks_ai", "gemini", "groq", "mistral"),
-    *("openrouter", "together_ai", "vertex_ai", "xai"),
+    *(OLLAMA, "openrouter", "together_ai", "vertex_ai", "xai"),
 }
 # By name, since LiteLLM and the OpenAI SDK each bring their own HTTP library.
 CONNECT_ERRORS = {"ConnectError", "ConnectTimeout", "ClientConnectorError", "ConnectionTimeoutError"}
+SETUP_ERRORS = {"ImportError", "NoCredentialsError", "DefaultCredentialsError", "ProfileNotFound"}
 LIBRARY_KINDS: dict[str, LibraryKind] = {
     "ContextWindowExceededError": "context_overflow",
     "ContentPolicyViolationError": "content_filter",
 }
 
 _address: ContextVar[Address] = ContextVar("address")
+_heard: ContextVar[Heard] = ContextVar("heard")
 
 
 class LitellmTransport:
@@ -53,13 +62,15 @@ class LitellmTransport:
             self._litellm.get_llm_provider(f"{provider}/{name}", api_base=model.api_base)
         except self._litellm.BadRequestError:
             raise no_provider(model) from None
-        fields = sampling(model, temperature, max_tokens)
-        if refusal := self._refusal(model, fields):
-            # The culprit is the field without which the rest is accepted.
-            for field in ("temperature", *model.extra):
-                if not self._refusal(model, {key: fields[key] for key in fields if key != field}):
-                    raise InputError(f"{model.name} refuses `{field}`: {refusal}\n{_remedy(model, field)}")
-            raise InputError(f"{model.name} refuses its settings: {refusal}\n{_remedy(model, None)}")
+        if provider == "vertex_ai" and not (find_spec("google") and find_spec("google.auth")):
+            other = f"For the Gemini API, with GEMINI_API_KEY, name it as gemini/{name}. " * (
+                "gemini" in name
+            )
+            raise InputError(
+                f"{model.name} goes to Vertex AI. {other}For Vertex AI, install google-auth, as with "
+                "`uv run --with google-auth lostconv ...`."
+            )
+        self._check_fields(model, _fields(model, temperature, max_tokens), max_tokens)
         if not (model.api_base or model.api_key_env or provider in CLOUDS):
             found = self._litellm.validate_environment(f"{provider}/{name}")
             missing = [each for each in found["missing_keys"] if each.endswith(("_KEY", "_TOKEN"))]
@@ -69,20 +80,25 @@ class LitellmTransport:
                     f"or name another variable with --api-key-env (api_key_env in lostconv.toml)."
                 )
 
-    async def send(self, model: Model, address: Address, request: Request, timeout_seconds: float) -> Body:
+    async def send(
+        self, model: Model, address: Address, request: Request, timeout_seconds: float, heard: Heard
+    ) -> Body:
         import httpx
         from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
         self._handler = self._handler or AsyncHTTPHandler(
-            follow_redirects=False, event_hooks={"request": [_drop_ambient_credentials]}
+            follow_redirects=False,
+            event_hooks={"request": [_drop_ambient_credentials], "response": [_note_response]},
         )
         self._litellm.aclient_session = self._handler.client
         provider, name = split_id(model)
         _address.set(address)
+        _heard.set(heard)
+        received: list[object] = []
         try:
             response = await self._litellm.acompletion(
                 model=f"{provider}/{name}",
-                messages=with_cache_markers(model, request.messages),
+                messages=with_cache_markers(model, messages_for(model, request.messages)),
                 api_base=address.api_base,
                 api_key=address.api_key,
                 # The pool's own timeout comes first.
@@ -90,11 +106,19 @@ class LitellmTransport:
                 max_retries=0,
                 drop_params=False,
                 client=self._handler if _takes_a_handler(provider, name, address.api_base) else None,
-                **sampling(model, request.temperature, request.max_tokens),
+                logger_fn=lambda call: received.append(call.get("original_response")),
+                **_fields(model, request.temperature, request.max_tokens),
             )
         except Exception as error:
+            # LiteLLM fails on some completions that we can read, such as one whose content is a list.
+            if completion := _completion_among(received):
+                return completion
             raise _translated(error) from None
         body: Body = response.model_dump(warnings=False)
+        is_blank = not any((choice["message"].get("content") or "").strip() for choice in body["choices"])
+        # Of others it drops the parts that it does not know.
+        if is_blank and body["choices"] and (completion := _completion_among(received)):
+            body["choices"][0]["message"] = completion["choices"][0]["message"]
         return body
 
     async def close(self) -> None:
@@ -109,22 +133,54 @@ class LitellmTransport:
             self._litellm.in_memory_llm_clients_cache.flush_cache()
             self._litellm.aclient_session = None
 
-    def _refusal(self, model: Model, fields: dict[str, Any]) -> str | None:
+    def _check_fields(self, model: Model, fields: dict[str, Any], max_tokens: int) -> None:
+        def without(field: str) -> dict[str, Any] | str:
+            return self._as_sent(model, {key: fields[key] for key in fields if key != field})
+
+        sent, others = self._as_sent(model, fields), setting(model, "`extra` or max_tokens")
+        if isinstance(sent, str):
+            # The culprit is the field without which the rest is accepted.
+            if "temperature" in fields and not isinstance(without("temperature"), str):
+                raise TemperatureRefused(sent)
+            for field in model.extra:
+                if not isinstance(without(field), str):
+                    raise InputError(f"{model.name} refuses `{field}`: {sent}\nChange {others}.")
+            raise InputError(f"{model.name} refuses its settings: {sent}\nChange {others}.")
+        if fields.get("temperature", 1) != 1 and sent == without("temperature"):
+            raise TemperatureRefused("LiteLLM would leave it out.")
+        thinking = sent.get("thinking")
+        budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
+        if isinstance(budget, int) and budget >= max_tokens:
+            raise InputError(
+                f"{model.name} may think for {budget:,} tokens, which leaves none of its {max_tokens:,} for "
+                f"the reply. Raise --max-tokens, or {setting(model, 'max_tokens')}."
+            )
+
+    def _as_sent(self, model: Model, fields: dict[str, Any]) -> dict[str, Any] | str:
+        """The fields as LiteLLM would send them, or why it would not."""
         provider, name = split_id(model)
         try:
-            self._litellm.get_optional_params(
+            sent: dict[str, Any] = self._litellm.get_optional_params(
                 model=name, custom_llm_provider=provider, drop_params=False, **fields
             )
         except (self._litellm.BadRequestError, ValueError, TypeError) as error:
             # Its advice to drop parameters would change the experiment without saying so.
             return scrub(str(error).partition("To drop")[0].split("Error: ", 1)[-1])
-        return None
+        return sent
 
 
-def _remedy(model: Model, field: str | None) -> str:
-    if field == "temperature":
-        return f'Set send_temperature = false under [models."{model.name}"] in lostconv.toml.'
-    return f'Change `extra`, max_tokens or send_temperature under [models."{model.name}"] in lostconv.toml.'
+def _fields(model: Model, temperature: float | None, max_tokens: int) -> dict[str, Any]:
+    fields = sampling(model, temperature, max_tokens)
+    return fields | {"base_model": model.base_model} if model.base_model else fields
+
+
+def _completion_among(received: list[object]) -> Body | None:
+    for text in received:
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            body: Body = json.loads(text) if isinstance(text, str) else {}
+            if isinstance(body["choices"][0]["message"], dict):
+                return body
+    return None
 
 
 @cache
@@ -144,6 +200,11 @@ def _import_litellm() -> Any:
 def _takes_a_handler(provider: str, name: str, api_base: str | None) -> bool:
     """Goes by the provider that LiteLLM picks, which for azure_ai/gpt-4o is azure."""
     return _import_litellm().get_llm_provider(f"{provider}/{name}", api_base=api_base)[1] in TAKE_A_HANDLER
+
+
+async def _note_response(response: Any) -> None:
+    if response.is_success and (heard := _heard.get(None)):
+        heard()
 
 
 async def _drop_ambient_credentials(request: Any) -> None:
@@ -175,6 +236,8 @@ def _translated(error: Exception) -> HttpError | NoReply:
             return HttpError(response.status_code, text, response.headers, library_kind)
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     detail = str(causes[-1]) or str(error).partition("\n")[0]
+    if kinds & SETUP_ERRORS:
+        return NoReply("setup", detail)
     if kinds & CONNECT_ERRORS:
         return NoReply("unreachable", detail)
     status = getattr(error, "status_code", None)

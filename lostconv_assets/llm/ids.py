@@ -9,7 +9,8 @@ from lostconv_assets.errors import InputError
 
 LOCAL = "local"
 PYTHON = "python"
-SELF_HOSTED = {LOCAL, "hosted_vllm", "ollama", "ollama_chat", "lm_studio", "llamafile"}
+OLLAMA = "ollama_chat"
+SELF_HOSTED = {LOCAL, "hosted_vllm", OLLAMA, "lm_studio", "llamafile"}
 PROTOCOLS = {"openai", "litellm_proxy"}
 """With an address, these name a way to talk, not who is paid."""
 
@@ -38,7 +39,8 @@ def split_id(model: Model) -> tuple[str, str]:
         return PYTHON, f"{model.callable}@{model.version}"
     provider, slash, name = model.id.partition("/")
     if slash and provider and name:
-        return provider, name
+        # LiteLLM's `ollama/` route flattens a dialogue into one prompt.
+        return OLLAMA if provider == "ollama" else provider, name
     if model.id and not slash:
         if model.api_base:
             return "openai", model.id
@@ -59,6 +61,10 @@ def is_own_endpoint(model: Model) -> bool:
     return provider in SELF_HOSTED | PROTOCOLS or _is_private(host)
 
 
+def is_openrouter(model: Model) -> bool:
+    return split_id(model)[0] == "openrouter" or urlsplit(model.api_base or "").hostname == "openrouter.ai"
+
+
 def _is_private(host: str) -> bool:
     try:
         return ip_address(host).is_private
@@ -69,6 +75,6 @@ def _is_private(host: str) -> bool:
 def no_provider(model: Model) -> InputError:
     return InputError(
         f"{model.id!r} is not an alias in lostconv.toml and names no provider. Write it as provider/model, "
-        f"such as gemini/gemini-2.5-flash; as local/<hub repo or .gguf file>; or, for your own server, "
+        f"such as gemini/gemini-3.8-flash; as local/<hub repo or .gguf file>; or, for your own server, "
         f"as hosted_vllm/<model> with --api-base."
     )

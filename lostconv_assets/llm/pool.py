@@ -3,24 +3,29 @@
 import asyncio
 import random
 import time
+import warnings
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from dataclasses import replace
 
 from lostconv_assets.config.models import Model
-from lostconv_assets.errors import Fault, InputError, LostconvError, RunStopped
+from lostconv_assets.errors import Fault, InputError, LostconvError, Rejected, RunStopped
 from lostconv_assets.home import Home
+from lostconv_assets.llm.advice import setting, stop_for
 from lostconv_assets.llm.budget import Budget
 from lostconv_assets.llm.callables.loading import load_callable
 from lostconv_assets.llm.callables.seat import Seat
-from lostconv_assets.llm.catalogue import estimate_tokens, most_tokens, price
-from lostconv_assets.llm.checks import check_extra, stop_for
-from lostconv_assets.llm.failures import Failure, diagnose
+from lostconv_assets.llm.checks import check_extra
+from lostconv_assets.llm.failures import Failure
 from lostconv_assets.llm.ids import LOCAL, split_id
 from lostconv_assets.llm.keys import address_of
-from lostconv_assets.llm.replies import cut_off_reply, read_reply
+from lostconv_assets.llm.pricing import price
 from lostconv_assets.llm.routes import Route, Routes
-from lostconv_assets.llm.transport import Address, HttpError, NoReply
+from lostconv_assets.llm.sending import send
+from lostconv_assets.llm.temperatures import check_temperature, left_out_notice
+from lostconv_assets.llm.tokens import estimate_tokens, is_too_few
+from lostconv_assets.llm.transport import TemperatureRefused
 from lostconv_assets.records import Reply, Request
 
 MOST_TRIES = 10
@@ -30,22 +35,27 @@ MOST_THROTTLED_TRIES = 40
 LONGEST_BACKOFF = 6
 LONGEST_THROTTLED_BACKOFF = 120
 LONGEST_RETRY_AFTER_SECONDS = 600
+LONGEST_FIRST_WAIT_SECONDS = 20
+"""What a failing endpoint may ask us to wait, before it has ever answered."""
 CALLABLE_TIMEOUT_SECONDS = 600.0
-ENDS_THE_RUN = {"key", "quota", "model", "parameter", "redirect"}
+ENDS_THE_RUN = {"setup", "key", "quota", "model", "parameter", "redirect"}
 
 
 class ModelPool:
     """One a run, on one event loop."""
 
-    def __init__(self, home: Home, budget: Budget) -> None:
+    def __init__(self, home: Home, budget: Budget, warn: Callable[[str], None] = warnings.warn) -> None:
+        """`warn` may be given one message many times."""
         self.stopped: RunStopped | None = None
-        self._budget = budget
+        self._budget, self._warn = budget, warn
         self._routes = Routes(home)
         self._waits: set[asyncio.Timeout] = set()
         self._dearest_usd: dict[str, float] = {}
         self._first_calls: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def check(self, model: Model, temperature: float | None, max_tokens: int) -> None:
+    def check(
+        self, model: Model, temperature: float | None, max_tokens: int, is_temperature_optional: bool = False
+    ) -> None:
         """Raise InputError for a model that cannot be called like this. Sends nothing."""
         if model.callable:
             price(model)
@@ -54,7 +64,19 @@ class ModelPool:
         check_extra(model)
         if split_id(model)[0] != LOCAL:
             address_of(model)
-        self._routes.transport(model).check(model, temperature, max_tokens)
+        transport = self._routes.transport(model)
+        try:
+            transport.check(model, temperature, max_tokens)
+            if temperature is not None and model.send_temperature:
+                check_temperature(model, temperature)
+        except TemperatureRefused as refusal:
+            if not is_temperature_optional:
+                raise InputError(
+                    f"{model.name} refuses `temperature`: {refusal}\nLeave the temperature unset, or set "
+                    f"{setting(model, 'send_temperature = false')}."
+                ) from None
+            transport.check(model, None, max_tokens)
+            self._leave_out_temperature(self._routes.route(model))
         self._routes.route(model)
 
     def concurrency(self, model: Model) -> int:
@@ -93,14 +115,26 @@ class ModelPool:
         health = route.endpoint.health
         request_key = hash(tuple(message["content"] for message in request.messages))
         n_failed = n_throttled = 0
+        if request.is_temperature_optional and route.refuses_our_temperature:
+            request = request.model_copy(update={"temperature": None})
         while isinstance(outcome := await self._try(route, request), Failure):
             if outcome.kind == "context_overflow" or outcome.kind == "content_filter":
                 return Reply(text="", finish_reason=outcome.kind, cost_usd=0.0)
             if outcome.kind == "rejected":
-                raise Fault(f"{route.model.name} rejected the request ({outcome.detail}).")
+                raise Rejected(f"{route.model.name} rejected the request ({outcome.detail}).")
+            if (
+                outcome.blames_temperature
+                and request.is_temperature_optional
+                and request.temperature is not None
+            ):
+                self._leave_out_temperature(route)
+                return await self._complete(route, request)
+            is_known = health.has_answered or outcome.kind == "throttled"
             if (
                 outcome.kind in ENDS_THE_RUN
-                or outcome.retry_after_seconds > LONGEST_RETRY_AFTER_SECONDS
+                or route.endpoint.silence.is_final
+                or outcome.retry_after_seconds
+                > (LONGEST_RETRY_AFTER_SECONDS if is_known else LONGEST_FIRST_WAIT_SECONDS)
                 or health.is_down_after(outcome, request_key, route.retry_seconds)
             ):
                 raise stop_for(route.model, outcome)
@@ -118,13 +152,20 @@ class ModelPool:
             async with self._until_stopped():
                 await asyncio.sleep(max(delay, outcome.retry_after_seconds))
         health.answered(request_key)
+        if is_too_few(outcome.prompt_tokens or 0, request.messages):
+            self._warn(
+                f"{route.model.name} reports far fewer prompt tokens than it was sent, so its server may be "
+                "dropping early turns, which would lower the scores. Give the server a longer context, and "
+                "run with a new --snapshot. For Ollama, name the model as ollama/<name>."
+            )
         return outcome
+
+    def _leave_out_temperature(self, route: Route) -> None:
+        route.refuses_our_temperature = True
+        self._warn(left_out_notice(route.model))
 
     async def _try(self, route: Route, request: Request) -> Reply | Failure:
         throttle, budget = route.endpoint.throttle, self._budget
-        worst_usd = (
-            route.price.most_usd(most_tokens(request.messages), request.max_tokens) if route.price else 0.0
-        )
         spent_usd = doubtful_usd = 0.0
         with ExitStack() as held:
             async with self._until_stopped():
@@ -132,19 +173,23 @@ class ModelPool:
                 held.callback(throttle.leave)
                 address = await route.address()
                 # Last but for the pace, so that money is held only by calls that are about to go.
-                await budget.reserve(worst_usd)
+                await budget.reserve(worst_usd := route.most_usd(request))
                 held.callback(
                     lambda: budget.settle(worst_usd, spent_usd=spent_usd, doubtful_usd=doubtful_usd)
                 )
                 await throttle.pace(estimate_tokens(request.messages) + request.max_tokens)
 
             sent_at, doubtful_usd = time.monotonic(), worst_usd  # stays so if the call is cancelled
-            outcome = await _send(route, address, request)
+            outcome = await send(route, address, request, budget)
             if isinstance(outcome, Reply):
                 spent_usd, doubtful_usd = outcome.cost_usd or 0.0, 0.0
+                route.note_cost(outcome)
                 throttle.speed_up()
             elif not outcome.may_be_billed:
                 doubtful_usd = 0.0
+                # An endpoint that has worked, and now says that it is overloaded, will work again.
+                if outcome.kind == "unavailable" and route.endpoint.health.has_answered:
+                    outcome = replace(outcome, kind="throttled")
                 if outcome.kind == "throttled":
                     throttle.slow_down(sent_at, outcome.retry_after_seconds)
             return outcome
@@ -198,16 +243,3 @@ class ModelPool:
     def _raise_if_stopped(self) -> None:
         if self.stopped:
             raise self.stopped.with_traceback(None)
-
-
-async def _send(route: Route, address: Address, request: Request) -> Reply | Failure:
-    seconds = route.timeout_seconds(request.max_tokens)
-    try:
-        async with asyncio.timeout(seconds):
-            body = await route.transport.send(route.model, address, request, seconds)
-        return read_reply(body, request, route.price)
-    except TimeoutError:
-        return diagnose(NoReply("timeout", f"no reply in {seconds:g} s"), address.api_key)
-    except (HttpError, NoReply) as error:
-        failure = diagnose(error, address.api_key)
-        return cut_off_reply(request, route.price) if failure.kind == "length" else failure

@@ -1,11 +1,12 @@
 """Reads a chat completion into a Reply."""
 
-import re
+import math
 from typing import Any
 
-from lostconv_assets.llm.catalogue import estimate_text_tokens, estimate_tokens
+from lostconv_assets.llm.contents import Contents, read_contents, valid_text
 from lostconv_assets.llm.prices import Price
 from lostconv_assets.llm.thinking import split_thinking
+from lostconv_assets.llm.tokens import estimate_text_tokens, estimate_tokens
 from lostconv_assets.llm.transport import Body, HttpError, NoReply
 from lostconv_assets.records import FinishReason, Reply, Request
 
@@ -18,16 +19,15 @@ FINISH_REASONS: dict[str, FinishReason] = {
 # The server gave up midway, so the text is not the model's result.
 ABORTED = {"error", "abort", "network_error", "insufficient_system_resource"}
 
-SURROGATE = re.compile("[\ud800-\udfff]")
 
-
-def read_reply(body: Body, request: Request, price: Price | None) -> Reply:
+def read_reply(body: Body, request: Request, price: Price | None, states_cost: bool = False) -> Reply:
+    """`states_cost` is for a provider whose usage says what the call cost, in USD."""
     try:
         if not body.get("choices") and (error := body.get("error")):
             # Some gateways put an error in a 200.
             code = error.get("code") if isinstance(error, dict) else None
             raise HttpError(code if isinstance(code, int) and code >= 400 else 500, str(error), {})
-        return _read(body, request, price)
+        return _read(body, request, price, states_cost)
     except (AttributeError, LookupError, TypeError, ValueError):
         raise NoReply("broken", f"the reply is not a chat completion: {body}") from None
 
@@ -37,17 +37,16 @@ def cut_off_reply(request: Request, price: Price | None) -> Reply:
     return _read({"choices": [{"message": {}, "finish_reason": "length"}]}, request, price)
 
 
-def _read(body: Body, request: Request, price: Price | None) -> Reply:
+def _read(body: Body, request: Request, price: Price | None, states_cost: bool = False) -> Reply:
     choice = body["choices"][0]
-    message = choice["message"]
+    contents = read_contents(choice["message"])
     reason = choice.get("finish_reason")
     native_reason = (choice.get("provider_specific_fields") or {}).get("native_finish_reason") or reason
     if str(native_reason).lower() in ABORTED:
         raise NoReply("broken", f"the server ended the reply with {native_reason!r}")
     finish_reason = FINISH_REASONS.get(reason, "stop")
 
-    content = valid_text(_text_of(message.get("content")))
-    reasoning = valid_text(_text_of(message.get("reasoning_content") or message.get("reasoning")))
+    content, reasoning = contents.text, contents.reasoning
     text, thoughts = split_thinking(content)
     thinking = "\n\n".join(filter(None, (thought.strip() for thought in (reasoning, *thoughts))))
 
@@ -64,7 +63,10 @@ def _read(body: Body, request: Request, price: Price | None) -> Reply:
     cached = min(read, _count(details, "cached_tokens") or _count(usage, "prompt_cache_hit_tokens"))
     cache_writes = _count(usage, "cache_creation_input_tokens") or _count(details, "cache_write_tokens")
 
-    served = body.get("model")
+    served, cost_usd = body.get("model"), _stated_usd(usage) if states_cost else None
+    if cost_usd is None and price:
+        cost_usd = price.cost_usd(read, written, cached, cache_writes)
+    is_whole_but_blank = finish_reason == "stop" and not text.strip()
     return Reply(
         text="" if finish_reason == "content_filter" else text.strip() if thoughts or reasoning else text,
         thinking=thinking or None,
@@ -73,19 +75,31 @@ def _read(body: Body, request: Request, price: Price | None) -> Reply:
         prompt_tokens=read,
         cached_tokens=cached,
         completion_tokens=written,
-        cost_usd=price.cost_usd(read, written, cached, cache_writes) if price else None,
+        cost_usd=cost_usd,
+        tool_calls=contents.tool_calls or None,
+        unread=_unread(contents, str(native_reason)) if is_whole_but_blank else None,
     )
 
 
-def _text_of(content: Any) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
-    return "".join(part["text"] for part in content if part["type"] == "text")
+def _unread(contents: Contents, native_reason: str) -> str | None:
+    """What a reply with no text holds instead, if that may be an answer."""
+    if contents.tool_calls:
+        return "only tool calls"
+    if contents.other_kinds:
+        return f"only content of the kind {contents.other_kinds[0][:40]!r}"
+    if "_call" in native_reason.lower():
+        return "only a tool call, which the server could not parse"
+    if contents.reasoning.strip():
+        return "only thinking (reasoning_content), which is never scored"
+    return None
 
 
-def valid_text(text: str) -> str:
-    """JSON can spell half a character, which UTF-8 cannot."""
-    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
+def _stated_usd(usage: dict[str, Any]) -> float | None:
+    costs = [usage.get("cost")]
+    if usage.get("is_byok"):  # with the user's own key for the vendor, `cost` is only OpenRouter's fee
+        costs.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    known = [cost for cost in costs if isinstance(cost, int | float) and 0 <= cost < math.inf]
+    return sum(known) if known == costs else None
 
 
 def _count(usage: dict[str, Any], name: str) -> int:

@@ -2,22 +2,26 @@
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.llm import local
-from lostconv_assets.llm.catalogue import price
 from lostconv_assets.llm.checks import check_extra, check_price
 from lostconv_assets.llm.health import Health
-from lostconv_assets.llm.ids import LOCAL, PYTHON, split_id
+from lostconv_assets.llm.ids import LOCAL, OLLAMA, PYTHON, split_id
 from lostconv_assets.llm.keys import address_of
 from lostconv_assets.llm.prices import Price
+from lostconv_assets.llm.pricing import price
+from lostconv_assets.llm.silence import Silence
 from lostconv_assets.llm.throttle import Throttle
+from lostconv_assets.llm.tokens import most_tokens
 from lostconv_assets.llm.transport import Address, Transport
+from lostconv_assets.records import Reply, Request
 
-DEFAULT_CONCURRENCY = {LOCAL: local.SLOTS, "hosted_vllm": 64, PYTHON: 8}
+DEFAULT_CONCURRENCY = {LOCAL: local.SLOTS, "hosted_vllm": 64, OLLAMA: 4, PYTHON: 8}
 HOSTED_CONCURRENCY = 16
 RETRY_SECONDS = 0.5
 WAIT_SECONDS = 120.0
@@ -31,16 +35,32 @@ class Endpoint:
 
     throttle: Throttle
     health: Health
+    silence: Silence
     server: local.LocalServer | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Route:
     model: Model
     endpoint: Endpoint
     transport: Transport
     price: Price | None
     retry_seconds: float
+    markup: float = 1.0
+    """The most that a reply has cost for its tokens, against `price`. A reseller states its own costs."""
+    refuses_our_temperature: bool = False
+
+    def most_usd(self, request: Request) -> float:
+        if self.price is None:
+            return 0.0
+        return self.markup * self.price.most_usd(most_tokens(request.messages), request.max_tokens)
+
+    def note_cost(self, reply: Reply) -> None:
+        listed = (
+            self.price.most_usd(reply.prompt_tokens or 0, reply.completion_tokens or 0) if self.price else 0
+        )
+        if listed and reply.cost_usd:
+            self.markup = max(self.markup, reply.cost_usd / listed)
 
     async def address(self) -> Address:
         server = self.endpoint.server
@@ -56,7 +76,7 @@ class Routes:
         self._home = home
         self._routes: list[Route] = []
         self._endpoints: dict[tuple[str, str, str], Endpoint] = {}
-        self._transports: dict[bool, Transport] = {}
+        self._transports: dict[str, Transport] = {}
 
     def endpoint(self, model: Model) -> Endpoint:
         provider, name = split_id(model)
@@ -64,19 +84,22 @@ class Routes:
         if key not in self._endpoints:
             throttle = Throttle(DEFAULT_CONCURRENCY.get(provider, HOSTED_CONCURRENCY))
             server = local.LocalServer(model.id, self._home) if provider == LOCAL else None
-            self._endpoints[key] = Endpoint(throttle, Health(), server)
+            self._endpoints[key] = Endpoint(throttle, Health(), Silence(), server)
         self._endpoints[key].throttle.obey(model)
         return self._endpoints[key]
 
     def transport(self, model: Model) -> Transport:
-        is_direct = split_id(model)[0] in (LOCAL, "hosted_vllm")
-        if is_direct not in self._transports:
+        provider, _ = split_id(model)
+        kind = {LOCAL: "direct", "hosted_vllm": "direct", OLLAMA: OLLAMA}.get(provider, "litellm")
+        if kind not in self._transports:
             # Imported here, so that a run with nothing to do loads no HTTP client.
             from lostconv_assets.llm.direct import DirectTransport
             from lostconv_assets.llm.hosted import LitellmTransport
+            from lostconv_assets.llm.ollama import OllamaTransport
 
-            self._transports[is_direct] = DirectTransport() if is_direct else LitellmTransport()
-        return self._transports[is_direct]
+            classes: dict[str, Callable[[], Transport]] = {"direct": DirectTransport, OLLAMA: OllamaTransport}
+            self._transports[kind] = classes.get(kind, LitellmTransport)()
+        return self._transports[kind]
 
     def route(self, model: Model) -> Route:
         for route in self._routes:
@@ -90,6 +113,7 @@ class Routes:
 
     async def close(self) -> None:
         for endpoint in self._endpoints.values():
+            await endpoint.silence.close()
             if endpoint.server:
                 await endpoint.server.stop()
         for transport in self._transports.values():

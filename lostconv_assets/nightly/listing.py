@@ -14,8 +14,8 @@ from lostconv_assets.config.models import Model
 from lostconv_assets.config.nightly import Watch, is_partition_key
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.llm.keys import address_of
-from lostconv_assets.nightly.web import request
 from lostconv_assets.session.watcher import Watcher
+from lostconv_assets.web import request
 
 MOST_PAGES = 200
 

@@ -1,7 +1,7 @@
 """One night, from the model lists to the webhook."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import date, datetime
 from functools import cached_property
 from zoneinfo import ZoneInfo
@@ -23,8 +23,10 @@ from lostconv_assets.nightly.listing import watched_models
 from lostconv_assets.nightly.recording import begun, ended, opened
 from lostconv_assets.nightly.sampled_run import SampledRun, judged_plan
 from lostconv_assets.nightly.webhook import announce, announce_failure
+from lostconv_assets.session.casting import cast_assistant, cast_helpers
 from lostconv_assets.session.launch import Launch
 from lostconv_assets.session.model_run import ModelRun
+from lostconv_assets.session.notices import retirement_notices
 from lostconv_assets.session.watcher import Watcher
 from lostconv_assets.simulation.transcripts import find_pending
 
@@ -76,6 +78,15 @@ class Night:
                 failures[name] = str(error)
         return Agenda(self.config, self.date, history.checks).samples(listed, self._is_evaluated), failures
 
+    def warn_of_retirements(self, agenda: list[Due]) -> None:
+        """For the moving models too, whether or not they are due."""
+        for name in dict.fromkeys([*self.config.nightly.moving, *(due.model for due in agenda)]):
+            with suppress(LostconvError):  # its check will report that
+                assistant = cast_assistant(self.launch, name)
+                speakers = [assistant, *cast_helpers(self.launch, assistant)]
+                for notice in retirement_notices((each.role, each.model) for each in speakers):
+                    self.launch.warn_once(notice)
+
     def run(self, evaluate: Evaluate) -> None:
         with self.reporting_failure(), FileLock(self.home.locks / "nightly.lock"):
             history = History(self.home)
@@ -105,6 +116,7 @@ class Night:
             if check.is_running:  # its process was killed
                 history.save(check.settled(self.home))
         agenda, failures = self.find_due(history)
+        self.warn_of_retirements(agenda)
         for watch, failure in failures.items():
             check = opened(history, self.date, Due(f"{watch}:*", "list", None), self.config)
             if failure:

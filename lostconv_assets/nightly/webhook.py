@@ -8,7 +8,7 @@ from datetime import date
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.nightly.history import History
-from lostconv_assets.nightly.web import RequestFailed, request
+from lostconv_assets.web import RequestFailed, request
 
 RETRY_SECONDS = (1, 4)
 MOST_CHARACTERS = 30_000

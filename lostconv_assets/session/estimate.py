@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from lostconv_assets.llm.catalogue import FRAME_TOKENS, estimate_text_tokens, is_reasoning, price
+from lostconv_assets.llm.catalogue import is_reasoning
 from lostconv_assets.llm.ids import LOCAL, split_id
 from lostconv_assets.llm.pool import ModelPool
+from lostconv_assets.llm.pricing import price
+from lostconv_assets.llm.tokens import FRAME_TOKENS, estimate_text_tokens
 from lostconv_assets.records import Instruction, Role
-from lostconv_assets.simulation.calls import Speaker
 from lostconv_assets.simulation.conditions import Condition
 from lostconv_assets.simulation.constraint_judge import PROMPTS as CONSTRAINT_PROMPTS
 from lostconv_assets.simulation.constraints import BatchToCheck
 from lostconv_assets.simulation.plan import Plan, Selected
+from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.simulation.transcripts import find_pending
 from lostconv_assets.store.journal import read_entries
 from lostconv_assets.store.tables import TRANSCRIPTS

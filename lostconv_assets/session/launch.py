@@ -47,6 +47,12 @@ class Launch:
                     f"The {name} task has no {setting.name} setting: its shards keep their form."
                 )
         self._fetched: set[str] = set()
+        self._warned: set[str] = set()
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self.watcher.warn(message)
 
     def with_snapshot(self, snapshot: str | None) -> "Launch":
         """It shares this one's budget, and the instructions that this one has loaded so far."""

@@ -9,10 +9,14 @@ from filelock import FileLock, Timeout
 
 from lostconv_assets.errors import Interrupted, RunStopped
 from lostconv_assets.llm.pool import ModelPool
+from lostconv_assets.session.casting import check_room
 from lostconv_assets.session.interrupts import interruptible
 from lostconv_assets.session.launch import Launch
-from lostconv_assets.simulation.calls import Line, ServedVersion, Speaker, Spending
+from lostconv_assets.session.notices import notices
+from lostconv_assets.simulation.calls import Line, Spending
 from lostconv_assets.simulation.plan import model_folder
+from lostconv_assets.simulation.served import ServedVersion
+from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.simulation.workers import Job, work_through
 
 
@@ -20,8 +24,20 @@ class ModelAccess:
     def __init__(self, launch: Launch, speaker: Speaker) -> None:
         self.launch, self.speaker = launch, speaker
         self.spending = Spending()
-        self.pool = ModelPool(launch.home, launch.budget)
+        self.pool = ModelPool(launch.home, launch.budget, launch.warn_once)
+        self.served = ServedVersion(launch.home.journal / model_folder(speaker), speaker)
         self._held = ExitStack()
+
+    def check(self, speaker: Speaker) -> None:
+        """Raise InputError for a speaker that could not be called. Sends nothing."""
+        check_room(speaker)
+        self.pool.check(
+            speaker.model, speaker.temperature, speaker.max_tokens, speaker.is_temperature_optional
+        )
+
+    def give_notice(self, speakers: Iterable[Speaker]) -> None:
+        for notice in notices(speakers, self.launch.home):
+            self.launch.warn_once(notice)
 
     def hold(self) -> None:
         """Wait until no other run uses the model, and keep it until `close`."""
@@ -72,5 +88,6 @@ class ModelAccess:
         return self._unlocked_line()
 
     def _unlocked_line(self) -> Line:
-        folder = self.launch.home.journal / model_folder(self.speaker)
-        return Line(self.pool, ServedVersion(folder, self.speaker), self.spending)
+        launch = self.launch
+        retries_unreadable = bool(launch.options.retry_unreadable)
+        return Line(self.pool, self.served, self.spending, launch.warn_once, retries_unreadable)

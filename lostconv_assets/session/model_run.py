@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
+from lostconv_assets.errors import InputError
+from lostconv_assets.session.casting import cast_assistant, cast_helpers
 from lostconv_assets.session.launch import Launch
 from lostconv_assets.session.model_access import ModelAccess
 from lostconv_assets.session.outcome import Outcome, read_outcome
-from lostconv_assets.session.planning import cast_assistant, check_grading, check_room, make_plan
+from lostconv_assets.session.planning import check_grading, make_plan
 from lostconv_assets.sharding.validation import store_validation
 from lostconv_assets.simulation.batch import Batch, journalled_batches, stored_batches
 from lostconv_assets.simulation.constraints import batches_to_check, constraint_jobs
@@ -37,19 +39,21 @@ class ModelRun(ModelAccess):
     def check_models(self) -> None:
         """Refuse, before any money is spent, what could not work. With nothing to do, no key is needed."""
         plan = self.plan
+        self.give_notice([*plan.speakers, *cast_helpers(self.launch, self.assistant)])
         if any(
             find_pending(plan, each, number)[0] for number in plan.repetitions for each in plan.conditions
         ):
             for grading in (plan.gradings[task] for task in plan.instructions):
                 check_grading(grading)
             for speaker in self.plan.speakers:
-                check_room(speaker)
-                self.pool.check(speaker.model, speaker.temperature, speaker.max_tokens)
+                self.check(speaker)
         elif (judge := plan.constraint_judge) and any(
             final.undecided for batch in batches_to_check(plan) for final in batch.wanting
         ):
-            check_room(judge)
-            self.pool.check(judge.model, judge.temperature, judge.max_tokens)
+            self.check(judge)
+        # Also with nothing to play, or the last checkpoint's figures would pass for this one's.
+        if objection := self.served.look():
+            raise InputError(objection)
 
     def simulate(self) -> None:
         line = self._line

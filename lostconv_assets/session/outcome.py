@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from lostconv_assets.errors import Unreadable
 from lostconv_assets.simulation.constraints import batches_to_check
 from lostconv_assets.simulation.plan import Plan
 from lostconv_assets.store.tables import EXTRACTED_ANSWERS, SCORES
@@ -18,6 +19,8 @@ class Outcome:
     n_unlabelled: int = 0
     n_unchecked: int = 0
     """Conversations whose constraints the judge failed to check."""
+    n_unreadable: int = 0
+    """Failed conversations that another run would not ask for again."""
     n_replies: int = 0
     n_cut_off: int = 0
     too_long: set[str] = field(default_factory=set)
@@ -50,7 +53,10 @@ class Outcome:
         if not parts:
             return None
         causes = [error for error, _ in self.errors.most_common(3)]
-        return "\n".join([" ".join(parts) + " Run again to go on with them.", *causes])
+        n_left = self.statuses["failed"] + self.statuses["unfinished"] + self.n_unlabelled + self.n_unchecked
+        if n_left > self.n_unreadable:
+            parts.append("Run again to go on with them.")
+        return "\n".join([" ".join(parts), *causes])
 
 
 def read_outcome(plan: Plan) -> Outcome:
@@ -66,11 +72,12 @@ def read_outcome(plan: Plan) -> Outcome:
                 ): selected.instruction.instruction_id
                 for selected in plan.instructions[task]
             }
-            rows = SCORES.read(batch.scores(grading_id), ["conversation_id", "status", "error"])
+            rows = SCORES.read(batch.scores(grading_id), ["conversation_id", "status", "end_reason", "error"])
             scores = {row["conversation_id"]: row for row in rows}
             for conversation_id, instruction_id in planned.items():
                 score = scores.get(conversation_id, {"status": "unfinished", "error": None})
                 outcome.statuses[score["status"]] += 1
+                outcome.n_unreadable += score.get("end_reason") == Unreadable.end_reason
                 if score["status"] == "skipped":
                     outcome.too_long.add(instruction_id)
                 elif score["error"]:

@@ -1,76 +1,24 @@
 """Pays for a reply once: the journal is asked first, and a new reply is written there before it is used."""
 
-import json
+import asyncio
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
-from pathlib import Path
+from typing import NoReturn
 
-from lostconv_assets.config.models import Model
-from lostconv_assets.errors import RunStopped
-from lostconv_assets.hashing import content_hash, identity_hash
-from lostconv_assets.home import replacing
+from lostconv_assets.errors import Postponed, Rejected, RunStopped, Unreadable
+from lostconv_assets.hashing import content_hash
 from lostconv_assets.llm.callables.seat import Seat
-from lostconv_assets.llm.catalogue import resolved_id
 from lostconv_assets.llm.pool import ModelPool
-from lostconv_assets.records import Message, Reply, Request, Role
+from lostconv_assets.records import Reply, Request, Role
+from lostconv_assets.simulation.first_replies import FirstReplies, why_no_answer
+from lostconv_assets.simulation.served import ServedVersion
+from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.store.journal import Entry, Journal
 
-
-@dataclass(frozen=True)
-class Speaker:
-    """A model in a role, with its sampling."""
-
-    role: Role
-    model: Model
-    temperature: float | None
-    max_tokens: int
-    snapshot: str | None = None
-
-    @cached_property
-    def model_id(self) -> str:
-        return resolved_id(self.model)
-
-    @cached_property
-    def speaker_id(self) -> str:
-        """Hashes what changes a reply. Keys, addresses, timeouts and concurrency do not."""
-        return identity_hash(
-            {
-                "model_id": self.model_id,
-                "snapshot": self.snapshot,
-                "temperature": self.temperature,
-                "max_tokens": self.max_tokens,
-                "system_prompt": self.model.system_prompt,
-                "extra": self.model.sampling_extra,
-            }
-        )
-
-    def request(self, system_prompt: str, dialogue: list[Message]) -> Request:
-        system = "\n\n".join(part for part in (self.model.system_prompt, system_prompt) if part)
-        opening: list[Message] = [{"role": "system", "content": system}] if system else []
-        return Request(messages=opening + dialogue, temperature=self.temperature, max_tokens=self.max_tokens)
-
-
-class ServedVersion:
-    """The version that the endpoint first reported for the assistant's snapshot."""
-
-    def __init__(self, folder: Path, assistant: Speaker) -> None:
-        self._path = folder / f"served-{content_hash(assistant.snapshot)}.json"
-        self._name = assistant.model.name
-        self._first: str | None = json.loads(self._path.read_bytes()) if self._path.exists() else None
-
-    def objection(self, served: str | None) -> RunStopped | None:
-        if served and self._first is None:
-            self._first = served
-            with replacing(self._path) as draft:
-                draft.write_text(json.dumps(served))
-        if not served or served == self._first:
-            return None
-        return RunStopped(
-            f"{self._name} is now served by {served!r}, but its stored conversations came from "
-            f"{self._first!r}. Run it with a new --snapshot, so that the two are not averaged together."
-        )
+SCORED_ROLES = ("assistant", "remedy")
+"""What they say becomes the model's result. The other roles ask again, or have a fallback."""
 
 
 @dataclass
@@ -86,6 +34,11 @@ class Spending:
     def known_cost_usd(self) -> float | None:
         return None if self.n_calls and self.n_calls == self.n_unpriced_calls else self.cost_usd
 
+    def count(self, reply: Reply) -> None:
+        self.n_calls += 1
+        self.n_unpriced_calls += reply.cost_usd is None
+        self.cost_usd += reply.cost_usd or 0.0
+
 
 @dataclass(frozen=True)
 class Line:
@@ -95,6 +48,35 @@ class Line:
     served: ServedVersion | None
     """None where the assistant is never asked."""
     spending: Spending
+    warn: Callable[[str], None] | None = None
+    retries_unreadable: bool = False
+    _first_replies: dict[tuple[Role, str], FirstReplies] = field(default_factory=dict)
+
+    def first_replies(self, speaker: Speaker) -> FirstReplies:
+        if (key := (speaker.role, speaker.speaker_id)) not in self._first_replies:
+            self._first_replies[key] = FirstReplies(speaker)
+        return self._first_replies[key]
+
+    def stop(self, error: RunStopped) -> NoReturn:
+        self.pool.stop(error)
+        raise (self.pool.stopped or error).with_traceback(None)
+
+
+@dataclass(frozen=True)
+class _Call:
+    speaker: Speaker
+    request: Request
+    turn: int
+    call_id: str
+    grader_id: str | None
+    takes_tool_calls: bool
+
+    def why_no_answer(self, reply: Reply) -> str | None:
+        return None if self.takes_tool_calls and reply.tool_calls else why_no_answer(self.speaker, reply)
+
+    def is_unreadable(self, reply: Reply) -> bool:
+        holds_something = self.speaker.role in SCORED_ROLES and (reply.unread or reply.tool_calls)
+        return bool(holds_something and self.why_no_answer(reply))
 
 
 @dataclass(frozen=True)
@@ -117,42 +99,96 @@ class Caller:
         *,
         try_number: int = 1,
         grader_id: str | None = None,
+        takes_tool_calls: bool = False,
     ) -> Reply:
+        """Raises Postponed for a reply with no answer, from a speaker that has given none so far."""
         request_hash = _hash(speaker, request)
-        if reply := self._find(speaker, request_hash, turn, try_number):
-            self.line.spending.n_recovered_replies += speaker.role == "assistant"
-            return reply
-
-        seat = self.seat if speaker.role == "assistant" else None
-        reply = await self.line.pool.complete(speaker.model, request, seat)
-        if reply.finish_reason == "context_overflow":
-            return reply  # not paid for, and the same every time
-        self._count(reply)
         call_id = self._call_id(speaker, request_hash, turn, try_number)
-        try:
-            served = self.line.served if speaker.role == "assistant" else None
-            objection = served.objection(reply.served_model) if served else None
-            entry = Entry(
-                # Another version's reply is recorded as spend, under an id that nothing looks up.
-                call_id=uuid.uuid4().hex[:16] if objection else call_id,
-                conversation_id=self.conversation_id,
-                turn=turn,
-                role=speaker.role,
-                grader_id=grader_id,
-                model=speaker.model.name,
-                called_at=datetime.now(UTC),
-                reply=reply,
-            )
-            self.journal.append(entry)
-        except OSError as error:
-            objection = RunStopped(f"The journal cannot be written ({error}), so no more is spent.")
-        if objection:
-            self.line.pool.stop(objection)
-            raise objection
+        call = _Call(speaker, request, turn, call_id, grader_id, takes_tool_calls)
+        reply = self._find(speaker, request_hash, turn, try_number)
+        if reply and not (self.line.retries_unreadable and call.is_unreadable(reply)):
+            self.line.spending.n_recovered_replies += speaker.role == "assistant"
+        else:
+            reply = self._release_held(call) or await self._pay(call, is_repeat=reply is not None)
+        if call.is_unreadable(reply):
+            raise Unreadable(f"{call.why_no_answer(reply)} To pay for it again, add --retry-unreadable.")
+        if self.line.warn and speaker.role != "assistant" and (cause := call.why_no_answer(reply)):
+            self.line.warn(f"A reply of the {speaker.role} could not be used. {cause}")
         return reply
 
     def has_paid(self, speaker: Speaker, request: Request, turn: int, try_number: int) -> bool:
         return self._find(speaker, _hash(speaker, request), turn, try_number) is not None
+
+    async def _pay(self, call: _Call, is_repeat: bool) -> Reply:
+        speaker, first = call.speaker, self.line.first_replies(call.speaker)
+        reply = await self._complete(call, first)
+        if reply.finish_reason == "context_overflow":
+            return reply  # not paid for, and the same every time
+        self.line.spending.count(reply)
+        if cause := call.why_no_answer(reply):
+            first.miss(cause)
+        elif reply.finish_reason != "content_filter":
+            first.has_answered = True
+        # Under an id of its own a reply counts as spend, but nothing looks it up.
+        entry = Entry(
+            call_id=uuid.uuid4().hex[:16],
+            conversation_id=self.conversation_id,
+            turn=call.turn,
+            role=speaker.role,
+            grader_id=call.grader_id,
+            model=speaker.model.name,
+            called_at=datetime.now(UTC),
+            reply=reply,
+        )
+        if objection := await self._objection(entry):
+            self._record(entry)
+            self.line.stop(RunStopped(objection))
+        if cause and not first.has_answered and not call.is_unreadable(reply):
+            self._record(entry)
+            first.held[call.call_id] = entry
+            raise Postponed(cause)
+        self._record(entry.model_copy(update={"answers" if is_repeat else "call_id": call.call_id}))
+        return reply
+
+    async def _complete(self, call: _Call, first: FirstReplies) -> Reply:
+        if await first.is_hopeless():
+            self.line.stop(first.stop())
+        seat = self.seat if call.speaker.role == "assistant" else None
+        try:
+            with first.in_flight():
+                return await self.line.pool.complete(call.speaker.model, call.request, seat)
+        except Rejected as error:
+            # Beside replies of an earlier run, these may be just the requests that it could not serve.
+            if self.journal.is_empty:
+                first.miss(str(error))
+            raise
+
+    def _release_held(self, call: _Call) -> Reply | None:
+        first = self.line.first_replies(call.speaker)
+        if (entry := first.held.get(call.call_id)) is None:
+            return None
+        if not first.has_answered:
+            self.line.stop(first.stop())
+        self._record(entry.model_copy(update={"answers": call.call_id}))
+        return entry.reply
+
+    async def _objection(self, entry: Entry) -> str | None:
+        if entry.role != "assistant" or self.line.served is None:
+            return None
+        try:
+            await self.line.served.look_if_due()
+            return self.line.served.objection(entry.reply.served_model)
+        except OSError as error:
+            return _unwritable(error)
+        except asyncio.CancelledError:  # the reply is paid for all the same
+            self._record(entry)
+            raise
+
+    def _record(self, entry: Entry) -> None:
+        try:
+            self.journal.append(entry)
+        except OSError as error:
+            self.line.stop(RunStopped(_unwritable(error)))
 
     def _find(self, speaker: Speaker, request_hash: str, turn: int, try_number: int) -> Reply | None:
         own = self.journal.find(self._call_id(speaker, request_hash, turn, try_number))
@@ -163,12 +199,10 @@ class Caller:
         at = 0 if speaker.role == "remedy" else turn
         return content_hash([self.conversation_id, at, speaker.role, request_hash, try_number])
 
-    def _count(self, reply: Reply) -> None:
-        spending = self.line.spending
-        spending.n_calls += 1
-        spending.n_unpriced_calls += reply.cost_usd is None
-        spending.cost_usd += reply.cost_usd or 0.0
-
 
 def _hash(speaker: Speaker, request: Request) -> str:
     return content_hash([speaker.speaker_id, request.messages])
+
+
+def _unwritable(error: OSError) -> str:
+    return f"The journal cannot be written ({error}), so no more is spent."

@@ -8,11 +8,11 @@ from functools import cached_property
 from lostconv_assets.hashing import content_hash, identity_hash
 from lostconv_assets.records import Instruction, Shard
 from lostconv_assets.simulation.batch import conversation_id
-from lostconv_assets.simulation.calls import Speaker
 from lostconv_assets.simulation.remedying import AppliedRemedy
 from lostconv_assets.simulation.scene import Cue, Scene, Turn
 from lostconv_assets.simulation.scripts import Step, steps_of
 from lostconv_assets.simulation.settings import SETTINGS, Setting
+from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.simulation.users import User
 from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.base import Task

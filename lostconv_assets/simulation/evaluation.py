@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lostconv_assets.hashing import identity_hash
-from lostconv_assets.simulation.calls import Speaker
 from lostconv_assets.simulation.conditions import Condition
 from lostconv_assets.simulation.remedying import AppliedRemedy
+from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.simulation.users import User
 from lostconv_assets.store.tables import Row
 

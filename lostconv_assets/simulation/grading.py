@@ -7,10 +7,10 @@ from typing import Literal
 
 from lostconv_assets.hashing import content_hash, identity_hash
 from lostconv_assets.records import FULL_MARKS, Label, Reading, Verdict
-from lostconv_assets.simulation.calls import Speaker
 from lostconv_assets.simulation.judges import ModelJudge
 from lostconv_assets.simulation.labellers import ModelLabeller
 from lostconv_assets.simulation.scene import Scene, Turn
+from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.simulation.verdicts import Verdicts
 from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.base import JudgedTask, Task

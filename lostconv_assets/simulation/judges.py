@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import count
 
 from lostconv_assets.errors import Fault
-from lostconv_assets.simulation.calls import Caller, Speaker
+from lostconv_assets.simulation.calls import Caller
+from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.tasks.base import Parsed
 
 TRIES = 3

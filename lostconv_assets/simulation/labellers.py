@@ -10,8 +10,8 @@ from lostconv_assets.hashing import content_hash
 from lostconv_assets.json_reply import find_object
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Label, Reading
-from lostconv_assets.simulation.calls import Speaker
 from lostconv_assets.simulation.scene import Scene, Turn
+from lostconv_assets.simulation.speakers import Speaker
 
 TRIES = 2
 

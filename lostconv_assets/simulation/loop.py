@@ -3,7 +3,7 @@
 import json
 
 from lostconv_assets.errors import PromptTooLong
-from lostconv_assets.records import Message, as_history
+from lostconv_assets.records import Message, Reply, as_history
 from lostconv_assets.simulation.conditions import Condition
 from lostconv_assets.simulation.grading import Grading
 from lostconv_assets.simulation.scene import Cue, Scene, Turn
@@ -36,7 +36,7 @@ async def _answered(scene: Scene, condition: Condition, turns: list[Turn], cue: 
     if remedy:
         messages = await remedy.rewrite(plain.messages, scene.caller, number)
         request = plain.model_copy(update={"messages": messages})
-    reply = await scene.caller.ask(assistant, request, number)
+    reply = await scene.caller.ask(assistant, request, number, takes_tool_calls=scene.task.takes_tool_calls)
     # What only a remedy or a planted mistake makes too long is a result, and sets no instruction aside.
     is_first = not turns or scene.task.has_fixed_history
     if reply.finish_reason == "context_overflow" and is_first and not remedy:
@@ -45,10 +45,16 @@ async def _answered(scene: Scene, condition: Condition, turns: list[Turn], cue: 
         **vars(cue),
         turn=number,
         sent_json=json.dumps(request.messages) if remedy and request != plain else None,
-        reply=reply.text,
+        reply=_with_tool_calls(reply) if scene.task.takes_tool_calls else reply.text,
         thinking=reply.thinking,
         finish_reason=reply.finish_reason,
     )
+
+
+def _with_tool_calls(reply: Reply) -> str:
+    """Some servers take the calls that a model writes out of its text."""
+    functions = [call.get("function", call) for call in reply.tool_calls or []]
+    return f"{reply.text}\n{json.dumps(functions, ensure_ascii=False)}".strip() if functions else reply.text
 
 
 def _dialogue(turns: list[Turn], cue: Cue) -> list[Message]:

@@ -7,10 +7,10 @@ from functools import cached_property
 from lostconv_assets.home import Home, folder_name
 from lostconv_assets.records import Instruction
 from lostconv_assets.simulation.batch import Batch
-from lostconv_assets.simulation.calls import Speaker
 from lostconv_assets.simulation.conditions import Condition
 from lostconv_assets.simulation.evaluation import Evaluation
 from lostconv_assets.simulation.grading import Grading
+from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.store.tables import CONDITIONS, EVALUATIONS, GRADINGS, Row, Table
 
 

@@ -8,7 +8,8 @@ from lostconv_assets.hashing import identity_hash
 from lostconv_assets.llm.keys import scrub
 from lostconv_assets.records import Message
 from lostconv_assets.remedies.base import Chat, Remedy
-from lostconv_assets.simulation.calls import Caller, Speaker
+from lostconv_assets.simulation.calls import Caller
+from lostconv_assets.simulation.speakers import Speaker
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
-from lostconv_assets.errors import Fault, PromptTooLong, RunStopped
+from lostconv_assets.errors import Fault, PromptTooLong, RunStopped, Unreadable
 from lostconv_assets.records import FULL_MARKS
 from lostconv_assets.simulation.derived import Derivation, rows_by_conversation
 from lostconv_assets.simulation.earlier import earlier_scores
@@ -12,6 +12,7 @@ from lostconv_assets.store.tables import EXTRACTED_ANSWERS, SCORES, Row
 
 STATUS_BY_HALT_REASON = {
     Fault.end_reason: "failed",
+    Unreadable.end_reason: "failed",
     PromptTooLong.end_reason: "skipped",
     NOT_APPLICABLE: NOT_APPLICABLE,
 }

@@ -11,8 +11,8 @@ from lostconv_assets.json_reply import find_object
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Reply, Request, Shard
 from lostconv_assets.simulation.audit import audit
-from lostconv_assets.simulation.calls import Speaker
 from lostconv_assets.simulation.scene import Cue, Scene, Turn
+from lostconv_assets.simulation.speakers import Speaker
 
 MOST_FAULTS_TOLD = 5
 
@@ -91,6 +91,8 @@ def _checked(scene: Scene, turns: Sequence[Turn], reply: Reply) -> tuple[Cue, li
     if reply.finish_reason in ("context_overflow", "content_filter"):
         return replaced(reply.finish_reason), []
     said = find_object(reply.text, "shard_id") or {}
+    if not said and (reply.finish_reason == "length" or not reply.text.strip()):
+        return replaced("cut_off" if reply.finish_reason == "length" else "empty_reply"), []
     message = said.get("message")
     if not isinstance(message, str) or not message.strip():
         return replaced("broken_json"), []

@@ -3,17 +3,23 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 
+from lostconv_assets.errors import Postponed
+
 Job = Callable[[], Awaitable[None]]
 
 
 async def work_through(jobs: Iterator[Job], n_workers: int, on_error: Callable[[Exception], None]) -> None:
     """After an error no job starts, but those under way finish, since their replies are already paid for."""
     errors: list[Exception] = []
+    postponed: list[Job] = []
 
     async def work() -> None:
         try:
             while not errors and (job := next(jobs, None)):
-                await job()
+                try:
+                    await job()
+                except Postponed:
+                    postponed.append(job)
                 await asyncio.sleep(0)  # a job that needs no call would otherwise never yield
         except Exception as error:
             errors.append(error)
@@ -22,3 +28,5 @@ async def work_through(jobs: Iterator[Job], n_workers: int, on_error: Callable[[
     await asyncio.gather(*(work() for _ in range(n_workers)))
     if errors:
         raise errors[0]
+    if postponed:
+        await work_through(iter(postponed), n_workers, on_error)

@@ -16,6 +16,8 @@ class Entry(Record):
     format_version: int = FORMAT_VERSION
     call_id: str
     """Hashes the conversation, turn, role, request and try."""
+    answers: str | None = None
+    """The id that it is looked up by, where `call_id` is a random one: a second try, or a reply held back."""
     conversation_id: str
     turn: int
     role: Role
@@ -33,6 +35,10 @@ class Journal:
         self._replies: dict[str, Reply] | None = None
         self._file: int | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._loaded()
+
     def find(self, call_id: str) -> Reply | None:
         return self._loaded().get(call_id)
 
@@ -47,7 +53,7 @@ class Journal:
             self._file = None  # opening it again ends the torn line
             os.close(file)
             raise
-        self._loaded()[entry.call_id] = entry.reply
+        self._loaded()[entry.answers or entry.call_id] = entry.reply
 
     def close(self) -> None:
         file, self._file, self._replies = self._file, None, None
@@ -59,7 +65,7 @@ class Journal:
 
     def _loaded(self) -> dict[str, Reply]:
         if self._replies is None:
-            self._replies = {entry.call_id: entry.reply for entry in read_entries(self._path)}
+            self._replies = {each.answers or each.call_id: each.reply for each in read_entries(self._path)}
         return self._replies
 
     def _opened(self) -> int:

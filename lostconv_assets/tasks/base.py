@@ -30,6 +30,8 @@ class Task(ABC):
     """If so, the user is always the script and every reply is an attempt."""
     has_partial_credit: ClassVar[bool] = False
     scores_last_attempt_only: ClassVar[bool] = False
+    takes_tool_calls: ClassVar[bool] = False
+    """If so, calls that come apart from a reply's text are added to it as JSON."""
     has_fixed_history: ClassVar[bool] = False
     """If so, each shard but the last has a `reply`, and it runs in the `fixed` setting alone."""
 

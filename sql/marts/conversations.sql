@@ -25,7 +25,8 @@ select
     n_unpriced_calls,
     logged_cost_usd,
     created_at,
-    partition_id
+    partition_id,
+    is_all_empty
 from graded_conversations
 where is_first_set and is_latest_grading;
 
@@ -65,3 +66,5 @@ comment on column conversations.remedy is
     'The remedy that wraps the assistant; null for none. Filter or group by it, as by setting.';
 comment on column conversations.n_planted_turns is
     'Those of n_turns whose reply was planted, and is not the model''s.';
+comment on column conversations.is_all_empty is
+    'True if it is scored, and none of its replies has any text. Suspect the set-up.';

@@ -83,7 +83,9 @@ select
     coalesce(costs.n_unpriced_calls, 0) as n_unpriced_calls,
     logged_cost_usd,
     created_at,
-    partition_id
+    partition_id,
+    has_score and n_turns = len([turn for turn in empty_turns || planted_turns if turn <= n_turns])
+        as is_all_empty
 from in_each_set
 left join instructions using (instruction_set, instruction_hash)
 left join labels using (conversation_id, grading_id)
@@ -143,3 +145,5 @@ comment on column graded_conversations.n_planted_turns is
 comment on column graded_conversations.twist is
     'In a recovery setting, the last twist that it reached; see turns.twist.';
 comment on column graded_conversations.twist_turn is 'The turn of that twist.';
+comment on column graded_conversations.is_all_empty is
+    'True if it is scored, and none of its replies has any text. Suspect the set-up.';

@@ -33,6 +33,7 @@ counts as (
         sum(n_label_fallbacks)::bigint as n_label_fallbacks,
         sum(n_unlabelled)::bigint as n_unlabelled,
         sum(n_cut_off)::bigint as n_cut_off,
+        count(*) filter (is_all_empty) as n_all_empty,
         sum(cost_usd) as priced_usd,
         sum(logged_cost_usd) as logged_cost_usd,
         sum(n_unpriced_calls)::bigint as n_unpriced_calls
@@ -75,7 +76,8 @@ select
     n_cut_off,
     known_cost(priced_usd, n_unpriced_calls) as cost_usd,
     n_unpriced_calls,
-    steady(logged_cost_usd) as logged_cost_usd
+    steady(logged_cost_usd) as logged_cost_usd,
+    n_all_empty
 from counts
 left join figures using (condition_id, grading_id, instruction_set)
 join conditions using (condition_id)
@@ -127,3 +129,4 @@ comment on column metrics.remedy is
     'The remedy that wraps the assistant; null for none. Filter or group by it, as by setting.';
 comment on column metrics.n_not_applicable is
     'Instructions left out, since the setting does not apply to them.';
+comment on column metrics.n_all_empty is 'Scored conversations in which no reply has any text.';

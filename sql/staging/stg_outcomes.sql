@@ -16,6 +16,11 @@ with asked as (
         len(turns) as n_stored_turns,
         [stored.turn for stored in turns if stored.user_fallback is not null] as user_fallback_turns,
         [stored.turn for stored in turns if stored.finish_reason = 'length'] as cut_off_turns,
+        -- Not a refusal by a filter or for length, which has an end reason of its own.
+        [
+            stored.turn for stored in turns
+            if not regexp_matches(stored.reply, '\S') and stored.finish_reason in ('stop', 'length')
+        ] as empty_turns,
         [stored.turn for stored in turns if stored.is_planted] as planted_turns,
         [{'turn': stored.turn, 'twist': stored.twist} for stored in turns if stored.twist is not null] as twists,
         len(grading_ids) as n_gradings,

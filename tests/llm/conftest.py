@@ -1,5 +1,4 @@
 import asyncio
-import os
 
 import pytest
 
@@ -15,6 +14,7 @@ class Bench:
     def __init__(self, home, prefix):
         self.home = home
         self.prefix = prefix
+        self.warnings = []
 
     def model(self, provider, **fields):
         name = f"{self.prefix}/tested"
@@ -25,7 +25,7 @@ class Bench:
 
     def run(self, scenario, budget=5.0):
         self.budget = Budget(budget)
-        self.pool = ModelPool(self.home, self.budget)
+        self.pool = ModelPool(self.home, self.budget, self.warnings.append)
 
         async def closing():
             try:
@@ -57,10 +57,3 @@ def bench(request, home):
 @pytest.fixture
 def litellm_bench(home):
     return Bench(home, "openai")
-
-
-@pytest.fixture(autouse=True)
-def no_provider_settings(monkeypatch):
-    for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")):
-            monkeypatch.delenv(name)

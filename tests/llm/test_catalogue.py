@@ -8,9 +8,10 @@ from lostconv_assets.config.file import Config
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.budget import Budget
-from lostconv_assets.llm.catalogue import context_tokens, is_reasoning, price, resolved_id
+from lostconv_assets.llm.catalogue import context_tokens, is_reasoning, resolved_id
 from lostconv_assets.llm.ids import is_own_endpoint
 from lostconv_assets.llm.pool import ModelPool
+from lostconv_assets.llm.pricing import price
 
 OWN = "http://127.0.0.1:1/v1"  # never called
 
@@ -64,9 +65,9 @@ def test_the_config_overrides_reasoning_and_context():
 
 def test_the_catalogue_does_not_import_litellm():
     code = (
-        "import sys; from lostconv_assets.llm import catalogue, pool;"
+        "import sys; from lostconv_assets.llm import pricing, pool;"
         "from lostconv_assets.config.file import Config;"
-        "assert catalogue.price(Config().model('gpt-4o')) and 'litellm' not in sys.modules"
+        "assert pricing.price(Config().model('gpt-4o')) and 'litellm' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
@@ -84,7 +85,7 @@ def test_the_catalogue_does_not_import_litellm():
         (model("claude-sonnet-4-5", extra={"seed": 1}), "refuses `seed`"),
         (model("gpt-4o-mini", extra={"n": 5}), "may not set n"),
         (model("gpt-4o-mini", extra={"extra_body": {"max_tokens": 9}}), "may not set max_tokens"),
-        (model("gpt-4o-mini", extra={"service_tier": "priority"}), "priority tier"),
+        (model("gpt-4o-mini", extra={"service_tier": "fastest"}), "fastest tier"),
         (model("azure/my-deployment", api_base=OWN), "price of azure/my-deployment is not known"),
         (model("x", api_base=OWN, input_usd_per_million=1), "needs both"),
     ],

@@ -52,12 +52,12 @@ def test_a_refusal_midway_is_the_models_result(lostconv, provider, refusal, end_
 
 @pytest.mark.parametrize("thought", ["<think>The answer is 210.", "\n<think>The answer is 210.</think>"])
 def test_an_answer_inside_thinking_is_no_attempt(lostconv, provider, thought):
-    provider.respond = lambda request: Completion(thought, "length")
+    provider.respond = lambda request: Completion(thought, "length") if 10 in facts(request) else "Hm."
 
-    result = lostconv(*run_arguments("--setting", "full", "--limit", 1))
+    result = lostconv(*run_arguments("--setting", "full", "--limit", 2))
 
-    assert rows("select label, finish_reason from turns") == [("missing", "length")]
-    assert rows("select status, score from conversations") == [("completed", 0)]
+    assert rows("select label from turns where finish_reason = 'length'") == [("missing",)]
+    assert rows("select status, score from conversations") == [("completed", 0)] * 2
     assert "cut off" in result.out
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.records import Instruction, Shard
-from lostconv_assets.simulation.calls import Speaker
+from lostconv_assets.simulation.speakers import Speaker
 from tests.support.provider import Provider
 from tests.support.sums import adds_up, configure, helps, instruction, rows, run_arguments, write_sums
 

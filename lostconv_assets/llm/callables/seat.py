@@ -9,8 +9,8 @@ from lostconv_assets.config.models import Model
 from lostconv_assets.errors import Fault
 from lostconv_assets.llm.callables.lane import Lane
 from lostconv_assets.llm.callables.loading import is_async, load_callable
-from lostconv_assets.llm.catalogue import price
-from lostconv_assets.llm.replies import valid_text
+from lostconv_assets.llm.contents import valid_text
+from lostconv_assets.llm.pricing import price
 from lostconv_assets.llm.thinking import split_thinking
 from lostconv_assets.records import Message, Reply, as_history
 

@@ -24,6 +24,7 @@ class ActionsTask(Task):
     name = "actions"
     version = 2
     Fields = ActionsFields
+    takes_tool_calls = True
     answer_description = "one set of function calls, such as [f(a=1), g(b=2)]"
     benchmarks = (BFCL,)
 

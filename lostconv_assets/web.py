@@ -26,7 +26,9 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
-def request(url: str, headers: Mapping[str, str], body: object = None) -> bytes:
+def request(
+    url: str, headers: Mapping[str, str], body: object = None, seconds: float = TIMEOUT_SECONDS
+) -> bytes:
     """A POST if there is a body, else a GET."""
     data = None if body is None else json.dumps(body).encode()
     try:
@@ -36,7 +38,7 @@ def request(url: str, headers: Mapping[str, str], body: object = None) -> bytes:
         is_near = parts.hostname in ("localhost", "127.0.0.1", "::1")
         opener = build_opener(_NoRedirects, ProxyHandler({} if is_near else None))
         sent = Request(url, data, {"User-Agent": "lostconv", **headers})
-        with opener.open(sent, timeout=TIMEOUT_SECONDS) as response:
+        with opener.open(sent, timeout=seconds) as response:
             return bytes(response.read(MOST_BYTES))
     except HTTPError as error:
         error.close()

@@ -1,0 +1,74 @@
+"""Words what stops a run, and what to change so that it goes on."""
+
+import json
+from urllib.parse import urlsplit
+
+from lostconv_assets.config.models import Model
+from lostconv_assets.errors import RunStopped
+from lostconv_assets.llm.failures import NEEDS_A_REGION, NO_SYSTEM_ROLE, Failure
+from lostconv_assets.llm.ids import split_id
+from lostconv_assets.llm.retirement import retirement
+
+
+def setting(model: Model, line: str) -> str:
+    """Where a line of config goes, to follow "set"."""
+    return f"{line} under [models.{json.dumps(model.name)}] in lostconv.toml"
+
+
+def stop_for(model: Model, failure: Failure) -> RunStopped:
+    where = f" at {urlsplit(model.api_base).netloc}" if model.api_base else ""
+    problem, remedy = _problem_and_remedy(model, failure)
+    return RunStopped(f"{model.name}{where} {problem} ({failure.detail}). {remedy}")
+
+
+def _problem_and_remedy(model: Model, failure: Failure) -> tuple[str, str]:
+    match failure.kind:
+        case "key" if model.api_key_env:
+            return "refused the key", f"Check the key in {model.api_key_env}."
+        case "key" if model.api_base:
+            return (
+                "wants a key, and none was sent",
+                "Name the variable that holds it with --api-key-env (api_key_env in lostconv.toml).",
+            )
+        case "key":
+            return "refused the key", "Check the provider's key, or name another with --api-key-env."
+        case "setup":
+            return "cannot be called from here", "Install or sign in to what that names, then run again."
+        case "quota":
+            return "has no quota left", "Add credit or wait, then run again to go on from here."
+        case "model" if NEEDS_A_REGION.search(failure.detail):
+            name = split_id(model)[1]
+            return (
+                "needs a regional id",
+                f"Name it as bedrock/us.{name} (eu. or apac. in those regions), or as bedrock/global.{name}.",
+            )
+        case "model" if retired := retirement(model):
+            return "is not known to the provider", f"It {retired}"
+        case "model":
+            address = ", and the address, which mostly ends in /v1" if model.api_base else ""
+            return "is not known to the provider", f"Check the model's id{address}."
+        case "parameter":
+            return _refused_parameter(model, failure)
+        case "redirect":
+            return "redirects elsewhere", "A key is never sent on; give the final address as --api-base."
+        case "throttled":
+            return "is holding back every call", "Run again later to go on from here."
+        case "timeout":
+            return (
+                "is down or too slow",
+                f"Check the server. If it is only slow, set {setting(model, 'a longer timeout_seconds')}.",
+            )
+        case _:
+            return "is down", "Once it is back, run again to go on from here."
+
+
+def _refused_parameter(model: Model, failure: Failure) -> tuple[str, str]:
+    detail = failure.detail
+    if NO_SYSTEM_ROLE.search(detail):
+        return "takes no system prompt", f"Set {setting(model, 'fold_system_prompt = true')}."
+    if "max_completion_tokens" in detail and "max_tokens" in detail and not model.base_model:
+        line = 'base_model = "<the model behind this name>"'
+        return "is a reasoning model under another name", f"Set {setting(model, line)}."
+    if failure.blames_temperature:
+        return "refused the temperature", f"Change it, or set {setting(model, 'send_temperature = false')}."
+    return "refused a parameter", f"Change --max-tokens, or {setting(model, 'max_tokens or `extra`')}."

@@ -1,0 +1,63 @@
+"""Reads the message of a chat completion, in the shapes that servers give it."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+TEXT_PARTS = {"text", "output_text", "refusal"}
+THINKING_PARTS = {"thinking", "reasoning", "reasoning_text", "summary_text", "redacted_thinking"}
+WORDED_FIELDS = ("text", "refusal", "thinking", "reasoning", "summary", "content")
+UNREAD_FIELDS = ("audio", "images")
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass
+class Contents:
+    text: str = ""
+    reasoning: str = ""
+    """What the server set apart as thinking. The text may hold more, in markers."""
+    tool_calls: list[dict[str, Any]] = field(default_factory=list)
+    other_kinds: list[str] = field(default_factory=list)
+    """The kinds of part that hold neither."""
+
+
+def read_contents(message: dict[str, Any]) -> Contents:
+    contents = Contents(reasoning=_words(message.get("reasoning_content") or message.get("reasoning")))
+    content = message.get("content")
+    for part in content if isinstance(content, list) else [content]:
+        kind = str(part.get("type", "text")) if isinstance(part, dict) else "text"
+        if kind in TEXT_PARTS:
+            contents.text += _words(part)
+        elif kind in THINKING_PARTS:
+            contents.reasoning += _words(part)
+        else:
+            contents.other_kinds.append(valid_text(kind))
+    if not contents.text.strip() and message.get("refusal"):
+        contents.text = _words(message["refusal"])
+    contents.other_kinds += [name for name in UNREAD_FIELDS if message.get(name)]
+    functions = [call.get("function") or call for call in message.get("tool_calls") or []]
+    contents.tool_calls = [_tool_call(each) for each in [*functions, message.get("function_call")] if each]
+    return contents
+
+
+def valid_text(text: str) -> str:
+    """JSON can spell half a character, which UTF-8 cannot."""
+    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, list):
+        return "".join(map(_words, value))
+    if isinstance(value, dict):
+        return _words(next((value[name] for name in WORDED_FIELDS if value.get(name)), None))
+    return "" if value is None else valid_text(str(value))
+
+
+def _tool_call(function: dict[str, Any]) -> dict[str, Any]:
+    arguments = function.get("arguments") or "{}"
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {
+        "type": "function",
+        "function": {"name": _words(function.get("name")), "arguments": valid_text(written)},
+    }

@@ -1,0 +1,58 @@
+"""A model in one of its roles."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lostconv_assets.config.models import Model
+from lostconv_assets.hashing import identity_hash
+from lostconv_assets.llm.catalogue import resolved_id
+from lostconv_assets.records import Message, Request, Role
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """A model in a role, with its sampling."""
+
+    role: Role
+    model: Model
+    temperature: float | None
+    max_tokens: int
+    snapshot: str | None = None
+    is_temperature_optional: bool = False
+    """lostconv chose it and no table shows it, so it can still be left out if the endpoint refuses it."""
+    unsent_temperature: float | None = None
+    """One that the model accepts but is not sent. It is hashed, so that stored replies are found."""
+
+    @cached_property
+    def model_id(self) -> str:
+        return resolved_id(self.model)
+
+    @cached_property
+    def speaker_id(self) -> str:
+        """Hashes what changes a reply. Keys, addresses, timeouts and concurrency do not."""
+        return identity_hash(
+            {
+                "model_id": self.model_id,
+                "snapshot": self.snapshot,
+                "temperature": self.unsent_temperature if self.temperature is None else self.temperature,
+                "max_tokens": self.max_tokens,
+                "system_prompt": self.model.system_prompt,
+                "extra": self.model.sampling_extra,
+            }
+        )
+
+    def warmed_to(self, temperature: float) -> "Speaker":
+        """One that is sent no temperature is still sent none."""
+        if self.temperature is not None:
+            return replace(self, temperature=temperature)
+        return self if self.unsent_temperature is None else replace(self, unsent_temperature=temperature)
+
+    def request(self, system_prompt: str, dialogue: list[Message]) -> Request:
+        system = "\n\n".join(part for part in (self.model.system_prompt, system_prompt) if part)
+        opening: list[Message] = [{"role": "system", "content": system}] if system else []
+        return Request(
+            messages=opening + dialogue,
+            temperature=self.temperature,
+            max_tokens=self.max_tokens,
+            is_temperature_optional=self.is_temperature_optional,
+        )
