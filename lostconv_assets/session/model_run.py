@@ -10,6 +10,7 @@ from lostconv_assets.session.launch import Launch
 from lostconv_assets.session.model_access import ModelAccess
 from lostconv_assets.session.outcome import Outcome, read_outcome
 from lostconv_assets.session.planning import check_grading, make_plan
+from lostconv_assets.session.regrading import regrade_home
 from lostconv_assets.sharding.validation import store_validation
 from lostconv_assets.simulation.batch import Batch, journalled_batches, stored_batches
 from lostconv_assets.simulation.constraints import batches_to_check, constraint_jobs
@@ -57,6 +58,7 @@ class ModelRun(ModelAccess):
 
     def simulate(self) -> None:
         line = self._line
+        regrade_home(self.launch.home, self.launch.watcher, self.plan.gradings, held=self.plan.model_folder)
         self.check_models()
         for _, validation in self.launch.validations:
             store_validation(validation, self.launch.home)

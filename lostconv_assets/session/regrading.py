@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,16 +31,20 @@ from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Sources
 
 
-def regrade_home(home: Home, watcher: Watcher, at_hand: Mapping[str, Grading] | None = None) -> bool:
+def regrade_home(
+    home: Home, watcher: Watcher, at_hand: Mapping[str, Grading] | None = None, held: str | None = None
+) -> bool:
     """Regrade all that was played here, with no call. True if anything was.
 
     `at_hand` is a launch's grading of each task. Its labeller and judge can be replayed from the journal.
+    With `held`, only that model folder is regraded, and the caller has its lock.
     """
     tasks = load_tasks(Sources.from_environment(home), Prompts())
     outdated = outdated_gradings(home, tasks)
     paths = defaultdict(list)
     for path, row in evaluations_under(home, outdated):
-        if not (folder := path.parent.parent.name).startswith(IMPORTED_PREFIX):
+        folder = path.parent.parent.name
+        if held in (None, folder) and not folder.startswith(IMPORTED_PREFIX):
             paths[folder, row["grading_id"]].append(path)
     if paths:
         watcher.say("Regrading the stored conversations with the new scorers. This calls no model.")
@@ -50,7 +55,7 @@ def regrade_home(home: Home, watcher: Watcher, at_hand: Mapping[str, Grading] | 
         task = tasks[old["task"]]
         try:
             grading = _successor(old, task, Verdicts(home, folder, task), (at_hand or {}).get(task.name))
-            with FileLock(home.locks / f"{folder}.lock", blocking=False):
+            with nullcontext() if held else FileLock(home.locks / f"{folder}.lock", blocking=False):
                 _regrade_evaluations(home, folder, evaluations, old_id, grading)
             is_changed = True
         except (Timeout, LostconvError) as error:

@@ -56,13 +56,13 @@ class StoredGrading(Grading):
 
 
 async def regrade(batches: Sequence[Batch], old_id: str, grading: Grading) -> None:
-    """Ask for `grading` wherever `old_id` was asked for, and derive it. The caller holds the model's lock."""
+    """Put `grading` in the place of `old_id`, and derive it. The caller holds the model's lock."""
     home = batches[0].home
     pool = ModelPool(home, Budget(0.0))
     pool.stop(RunStopped(NEEDS_A_CALL))  # the journal still answers
     line = Line(pool, None, Spending())
     for batch in batches:
-        _ask_for(batch, old_id, grading.grading_id)
+        _replace_grading(batch, old_id, grading.grading_id)
     for derivation in (Extractor, Scorer):
         jobs = derivation_jobs(derivation, home, batches, [grading], line)
         await work_through(jobs, os.cpu_count() or 1, lambda _: None)
@@ -70,12 +70,12 @@ async def regrade(batches: Sequence[Batch], old_id: str, grading: Grading) -> No
         _keep_constraints(batch, old_id, grading.grading_id)
 
 
-def _ask_for(batch: Batch, old_id: str, new_id: str) -> None:
+def _replace_grading(batch: Batch, old_id: str, new_id: str) -> None:
     rows = TRANSCRIPTS.read(batch.transcripts)
-    wanting = [row["grading_ids"] for row in rows if old_id in row["grading_ids"]]
-    if wanting := [asked for asked in wanting if new_id not in asked]:
-        for asked in wanting:
-            asked.insert(asked.index(old_id) + 1, new_id)  # the latest grader stays the latest
+    if outdated := [row for row in rows if old_id in row["grading_ids"]]:
+        for row in outdated:
+            asked = [new_id if each == old_id else each for each in row["grading_ids"]]
+            row["grading_ids"] = [each for at, each in enumerate(asked, 1) if each not in asked[at:]]
         base = read_notes(batch.transcripts).get("continues")
         TRANSCRIPTS.write(batch.transcripts, rows, **({"continues": base} if base else {}))
 

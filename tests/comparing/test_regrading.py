@@ -56,6 +56,7 @@ def test_the_releases_baseline_is_regraded_with_no_model_at_hand(lostconv, relea
 
     assert compared(lostconv) == (100, 100)
     assert rows("select sharded_performance from leaderboard") == [(100,)]
+    assert rows("select performance from metrics where setting = 'sharded'") == [(100,)]
     assert rows("select count(*), count(score) from conversations") == [(12, 12)]
     assert rows("select count(*) from turns where is_counted and label is null") == [(0,)]
     assert "Regrading" not in lostconv("compare", "baseline", "tested").err
@@ -74,6 +75,18 @@ def test_nights_go_on_against_the_releases_baseline(lostconv, released_home, mon
         assert (len(tested.requests), len(helper.requests)) == n_calls
         assert lostconv("nightly", "--date", "2026-03-02").code == 0
     assert rows("select change from nightly_verdicts") == [(0,), (0,)]
+
+
+def test_a_smaller_launch_from_the_ui_regrades_every_stored_run(released_home):
+    with Provider(forgets) as tested, Provider(helps) as helper:
+        configure(tested=tested, helper=helper)
+        bare_run("tested", helper="helper", **SHARDED)
+    assert tested.requests == helper.requests == []
+    assert rows("select setting, n_completed from metrics order by 1") == [
+        ("concat", 4),
+        ("full", 4),
+        ("sharded", 4),
+    ]
 
 
 def test_a_label_is_asked_for_again_only_if_its_answer_is_gone(lostconv, monkeypatch):
