@@ -68,6 +68,7 @@ async def regrade(batches: Sequence[Batch], old_id: str, grading: Grading) -> No
         await work_through(jobs, os.cpu_count() or 1, lambda _: None)
     for batch in batches:
         _keep_constraints(batch, old_id, grading.grading_id)
+        batch.constraints(old_id).unlink(missing_ok=True)
 
 
 def _replace_grading(batch: Batch, old_id: str, new_id: str) -> None:

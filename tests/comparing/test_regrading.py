@@ -136,6 +136,22 @@ def test_a_judges_verdicts_are_not_paid_for_again(lostconv, monkeypatch):
         assert (len(tested.requests), len(judge.requests)) == (1, 1)
 
 
+def test_the_kept_constraints_of_an_unchanged_answer_move_to_the_new_grading(lostconv, monkeypatch):
+    query = "select grading_id, shard_id, is_kept from kept_constraints order by all"
+    with Provider(forgets) as tested:
+        configure(tested=tested)
+        write_sums(1)
+        bare_run("tested", **SHARDED | {"settings": ["sharded", "correction"]})
+    before = rows(query)
+    upgrade(monkeypatch)
+
+    assert compared(lostconv, "tested") == (0, 0)
+
+    after = rows(query)
+    assert [row[1:] for row in after] == [row[1:] for row in before] != []
+    assert after[0][0] != before[0][0]
+
+
 def test_thinking_that_was_stored_as_a_reply_loses_its_score(lostconv, monkeypatch):
     with Provider(lambda request: f"[THINK]{adds_up(request)}\n[/THINK]Go on.") as tested:
         configure(tested=tested)
