@@ -4,12 +4,14 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.llm import local
 from lostconv_assets.llm.checks import check_extra, check_price
+from lostconv_assets.llm.entries import entry
 from lostconv_assets.llm.health import Health
 from lostconv_assets.llm.ids import LOCAL, OLLAMA, PYTHON, split_id
 from lostconv_assets.llm.keys import address_of
@@ -49,6 +51,11 @@ class Route:
     markup: float = 1.0
     """The most that a reply has cost for its tokens, against `price`. A reseller states its own costs."""
     refuses_our_temperature: bool = False
+
+    @cached_property
+    def is_slow_to_start(self) -> bool:
+        """The models that only OpenAI's Responses API serves can take minutes over the shortest reply."""
+        return entry(self.model).get("mode") == "responses"
 
     def most_usd(self, request: Request) -> float:
         if self.price is None:

@@ -20,7 +20,7 @@ async def send(route: Route, address: Address, request: Request, budget: Budget)
     """`budget` is for the probe of an endpoint that stays silent."""
     seconds, silence = route.timeout_seconds(request.max_tokens), route.endpoint.silence
     # Whoever sets a timeout has said how long a silence may last.
-    is_watched = not (route.model.timeout_seconds or route.endpoint.server)
+    is_watched = not (route.model.timeout_seconds or route.endpoint.server or route.is_slow_to_start)
     probe, patience = partial(_probe, route, address, budget), max(1.0, route.retry_seconds / RETRY_SECONDS)
     try:
         async with asyncio.timeout(seconds) as deadline:

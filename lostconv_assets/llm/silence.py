@@ -5,9 +5,9 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-QUIET_SECONDS = 8.0
+QUIET_SECONDS = 6.0
 """After so long with no sign of life, the endpoint is probed."""
-PROBE_SECONDS = 12.0
+PROBE_SECONDS = 10.0
 
 Probe = Callable[[], Coroutine[Any, Any, None]]
 """Asks for something quick, and calls `heard` if that comes."""
