@@ -4,7 +4,7 @@ from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out, plain
 from lostconv_assets.comparing.baseline import Baseline, all_baselines, pin, shortcomings
 from lostconv_assets.comparing.differences import Runs, number_tasks
-from lostconv_assets.comparing.finding import find_sides, list_choices
+from lostconv_assets.comparing.finding import all_empty_warning, find_sides, list_choices
 from lostconv_assets.comparing.sequential import Design
 from lostconv_assets.comparing.sides import Side
 from lostconv_assets.comparing.updating import bring_up_to_date
@@ -38,6 +38,8 @@ def baseline(name: str | None, pinned_for: str | None, instructions: str | None,
             raise InputError(
                 f"{name} can mean several evaluations. {list_choices(warehouse, [side, *others])}"
             )
+        if warning := all_empty_warning(warehouse, side):
+            TerminalWatcher().warn(warning)
     if (lacks := shortcomings(side)) and not accept_partial:
         raise InputError(
             f"{side.label} is not a full evaluation: {'; '.join(lacks)}. Make or finish one with "

@@ -11,7 +11,7 @@ from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out, plain
 from lostconv_assets.comparing.baseline import find_baseline, regraded
 from lostconv_assets.comparing.comparison import Comparison, compare_sides, objections
-from lostconv_assets.comparing.finding import find_sides, list_choices
+from lostconv_assets.comparing.finding import all_empty_warning, find_sides, list_choices
 from lostconv_assets.comparing.sides import Side
 from lostconv_assets.comparing.updating import bring_up_to_date
 from lostconv_assets.comparing.wording import describe_interval, describe_verdict, signed
@@ -39,6 +39,9 @@ def compare(
     if not 0 < margin <= FULL_MARKS:
         raise InputError("--margin must be above 0 and at most 100.")
     before, after = _choose(config, a, b, instructions, tasks or [], common)
+    with open_warehouse(Home.from_environment()) as warehouse:
+        for warning in filter(None, (all_empty_warning(warehouse, side) for side in (before, after))):
+            TerminalWatcher().warn(warning)
     comparison = compare_sides(before, after, tasks or [], margin)
     if output_format == "json":
         print(json.dumps(_as_json(before, after, comparison), indent=2))

@@ -69,6 +69,15 @@ TRAITS = """
     where evaluation_id = ?"""
 
 
+def all_empty_warning(warehouse: DuckDBPyConnection, side: Side) -> str | None:
+    """Against the zeros of a broken set-up, any other side looks good."""
+    keys = {"evaluation_id": side.evaluation_id, "instruction_set": side.instruction_set}
+    [row] = fetch_rows(warehouse, f"select count(*) as n from {ITS_CONVERSATIONS} where is_all_empty", keys)
+    if not row["n"]:
+        return None
+    return f"{side.label} has only empty replies in {row['n']:,} of its conversations. Check its set-up."
+
+
 def find_sides(warehouse: DuckDBPyConnection, name: str, instruction_set: str | None) -> list[Side]:
     """`name` is MODEL[+REMEDY][@SNAPSHOT], or the start of an id. No sample or remedy is ever implied."""
     subjects = fetch_rows(warehouse, SUBJECTS)

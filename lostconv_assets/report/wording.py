@@ -66,9 +66,9 @@ def provenance(results: Sequence[Row], shown: Sequence[Row] = ()) -> str:
     tasks = listed(task for row in sized for task in row.get("tasks") or [row.get("task")] if task)
     # A single turn has no user, and is an attempt whoever labels it.
     talks = [row for row in results if row["user_mode"] != "none"] or results
-    failed, unfinished, skipped = (
+    failed, unfinished, skipped, all_empty = (
         sum(row[key] for row in {row["result_id"]: row for row in results}.values())
-        for key in ("n_failed", "n_unfinished", "n_skipped")
+        for key in ("n_failed", "n_unfinished", "n_skipped", "n_all_empty")
     )
     return (
         f"Tasks: {tasks}. Instructions: {listed(row['instruction_set'] for row in results)}. "
@@ -76,4 +76,5 @@ def provenance(results: Sequence[Row], shown: Sequence[Row] = ()) -> str:
         f"Grading: {grading_of(*talks)}. "
         f"Without a score: {failed:,} failed, {unfinished:,} unfinished"
         + (f", {skipped:,} skipped." if skipped else ".")
+        + (f" Scored, but with only empty replies: {all_empty:,}." if all_empty else "")
     )

@@ -221,6 +221,10 @@ def test_stored_conversations_with_only_empty_replies_are_flagged(lostconv, test
 
     assert tested.requests == []
     assert "1 conversation has only empty replies" in result.out
+    assert "only empty replies" in lostconv("baseline", "tested").err
+    assert "only empty replies" in lostconv("compare", "baseline", "tested").err
+    assert lostconv("report").code == 0
+    assert any("only empty replies: 1." in page.read_text() for page in home.root.rglob("*.html"))
     assert rows("select conversation_id from conversations where is_all_empty") == [
         (first["conversation_id"],)
     ]
