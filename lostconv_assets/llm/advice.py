@@ -51,6 +51,8 @@ def _problem_and_remedy(model: Model, failure: Failure) -> tuple[str, str]:
             return _refused_parameter(model, failure)
         case "redirect":
             return "redirects elsewhere", "A key is never sent on; give the final address as --api-base."
+        case "throttled" if failure.detail.startswith("HTTP 5"):
+            return "is down or overloaded", "Once it is back, run again to go on from here."
         case "throttled":
             return "is holding back every call", "Run again later to go on from here."
         case "timeout":
