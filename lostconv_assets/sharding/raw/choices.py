@@ -5,11 +5,11 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
 from string import ascii_uppercase
 from typing import Any
 
 from lostconv_assets.sharding.raw.rows import BadRow
+from lostconv_assets.tasks.exact.options import options_in
 
 Options = dict[str, str]
 """The options in order, by the label that the file gives each: a letter, unless it has its own."""
@@ -72,18 +72,7 @@ def options_block(texts: Sequence[str]) -> str:
 
 def options_within(text: str) -> list[str]:
     """Those that a text lists as A) ... B) ... Empty unless there are two or more."""
-    runs: list[list[re.Match[str]]] = [[]]
-    for label in LABEL.finditer(text):
-        if label[1] in "Aa":
-            runs.append([label])
-        elif runs[-1] and ord(label[1]) == ord(runs[-1][-1][1]) + 1:
-            runs[-1].append(label)
-    labels = max(reversed(runs), key=len)
-    if len(labels) < 2:
-        return []
-    last_line = text[labels[-1].end() :].strip().partition("\n")[0]
-    texts = [text[this.end() : following.start()] for this, following in pairwise(labels)] + [last_line]
-    texts = [each.strip().rstrip(",;|").strip() for each in texts]
+    texts = [each.rstrip("|").strip() for each in options_in(text).values()]
     return texts if all(texts) else []
 
 
