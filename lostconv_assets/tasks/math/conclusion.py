@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lostconv_assets.tasks.math.outcome import MARKER, pick_outcome
+from lostconv_assets.tasks.math.quantities import Quantity
 from lostconv_assets.tasks.math.sentences import Sentence
-from lostconv_assets.tasks.numbers import Numeral
 
-BOX = re.compile(r"\\(?:boxed|fbox) ?\{(?:[^{}]|\{[^{}]{0,80}\}){0,200}+\}")
 CONCLUDES = re.compile(
     r"^\W{0,8}(?:so|in (?:total|all|conclusion|summary|short)"
     r"|altogether|overall|finally|(?:this|that) means)\b"
@@ -22,7 +21,6 @@ ASIDE = re.compile(
     r"|(?:to |let's )?(?:double.)?(?:check|verify))",
     re.IGNORECASE,
 )
-BARE_NUMBER = re.compile(r"[ *$]{0,8}-?\$?[\d,.]{1,30}[ *$%.]{0,8}")
 BULLET = re.compile(r" {0,8}[-*\u2022] ")
 EXPLAINS = re.compile(
     r"\W{0,8}(?:(?:this|that)(?: is|'s)? (?:because|assumes|assuming)"
@@ -30,21 +28,21 @@ EXPLAINS = re.compile(
     re.IGNORECASE,
 )
 """A reason or a what-if that follows the answer."""
+LEADS_ON = re.compile(r"\b(?:is|are|be|was|equals?|of)[ *:]{0,6}$")
 OPENS_WORKING = re.compile(r"\bhow (?:I|we|to|you)\b.{0,40}\banswer\W{0,8}$")
 
-Cue = Literal["box", "marker", "conclusion", "none"]
+Cue = Literal["mark", "marker", "conclusion", "none"]
+"""What shows the answer: a box, tag or field; words like "the answer is"; words like "so"; or nothing."""
 
 
 @dataclass(frozen=True)
 class Conclusion:
     sentence: Sentence
-    number: Numeral
+    number: Quantity
     cue: Cue
 
 
-def find_conclusion(reply: str, sentences: list[Sentence]) -> Conclusion | None:
-    if boxed := _last_box(reply, sentences):
-        return Conclusion(boxed, (boxed.results or boxed.numbers[:1])[-1], "box")
+def find_conclusion(sentences: list[Sentence]) -> Conclusion | None:
     statements = [s for s in sentences if not s.is_question and not ASIDE.match(s.text)]
     if not (found := _concluding_sentence(statements)):
         return None
@@ -55,17 +53,10 @@ def find_conclusion(reply: str, sentences: list[Sentence]) -> Conclusion | None:
     return Conclusion(sentence, pick_outcome(sentence, results), cue)
 
 
-def _last_box(reply: str, sentences: list[Sentence]) -> Sentence | None:
-    if not (boxes := list(BOX.finditer(reply))):
-        return None
-    box = boxes[-1]
-    inside = [n for sentence in sentences for n in sentence.numbers if box.start() < n.start < box.end()]
-    return Sentence(box[0], box.start(), inside) if inside else None
-
-
 def _concluding_sentence(statements: list[Sentence]) -> tuple[Sentence, Cue] | None:
-    if statements and statements[-1].numbers and BARE_NUMBER.fullmatch(statements[-1].text):
-        return statements[-1], "marker"
+    closing = next((sentence for sentence in reversed(statements) if sentence.numbers), None)
+    if closing and closing.is_bare and not BULLET.match(closing.text):
+        return closing, "marker"
     best: tuple[Sentence, Cue] | None = None
     announced: Cue = "none"
     is_final = False
@@ -73,12 +64,13 @@ def _concluding_sentence(statements: list[Sentence]) -> tuple[Sentence, Cue] | N
         if sentence.numbers:
             # A list under "In summary:" only recaps.
             is_recap = best is not None and best[1] != "none" and BULLET.match(sentence.text)
-            if announced == "marker" and not (is_final or BARE_NUMBER.fullmatch(sentence.text)):
+            if announced == "marker" and not (is_final or sentence.is_bare):
                 announced = "conclusion"  # it may only open the working
             cue = _cue(sentence, "none" if is_recap else announced)
             if best is None or _overrides(sentence, cue, *best):
                 best = sentence, cue
-            announced = "none"
+            # "So the pay for 7 shifts is:" has a number, but its outcome is still to come.
+            announced = cue if LEADS_ON.search(sentence.text) else "none"
         elif sentence.text.strip(" *") == "1." or OPENS_WORKING.search(sentence.text):
             announced = "none"  # what was announced is a list of steps
         elif any(map(str.isalpha, sentence.text)):
@@ -108,7 +100,7 @@ def _overrides(later: Sentence, cue: Cue, earlier: Sentence, earlier_cue: Cue) -
         return not (earlier_cue == "marker" and is_restated)
     # Something new is worked out, so the earlier sentence closed only a step.
     outcomes = [*later.results, *later.bold]
-    is_new = bool(outcomes) and all(number.value not in earlier.values for number in outcomes)
+    is_new = bool(outcomes) and outcomes[-1].value != pick_outcome(earlier, []).value
     return (
         is_new
         and earlier_cue == "conclusion"

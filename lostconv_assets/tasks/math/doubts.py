@@ -1,15 +1,17 @@
-"""Signs that the shards of a math problem lose a fact or leak the answer."""
+"""Signs that a math problem's shards lose a fact or leak the answer, or that the answer is hard to match."""
 
 from collections.abc import Sequence
 
 from lostconv_assets.records import Shard
 from lostconv_assets.tasks.math.fields import MathFields
 from lostconv_assets.tasks.math.outcome import MARKER
+from lostconv_assets.tasks.math.quantities import find_quantities
+from lostconv_assets.tasks.math.score import has_value, is_right
 from lostconv_assets.tasks.numbers import numbers_stated, numerals, spelled_numerals
 
 
 def find_doubts(fields: MathFields, shards: Sequence[Shard]) -> list[str]:
-    return [*_lost_numbers(fields, shards), *_leaks(fields, shards)]
+    return [*_lost_numbers(fields, shards), *_leaks(fields, shards), *_text_only(fields)]
 
 
 def _lost_numbers(fields: MathFields, shards: Sequence[Shard]) -> list[str]:
@@ -28,10 +30,21 @@ def _lost_numbers(fields: MathFields, shards: Sequence[Shard]) -> list[str]:
 
 
 def _leaks(fields: MathFields, shards: Sequence[Shard]) -> list[str]:
-    is_also_a_given = fields.value in numbers_stated(fields.question)
+    def states_the_answer(text: str) -> bool:
+        return any(
+            not quantity.is_spelled and is_right(quantity.text, fields.final_answer, fields.question)
+            for quantity in find_quantities(text)
+        )
+
+    is_also_a_given = fields.value in numbers_stated(fields.question) or states_the_answer(fields.question)
     return [
         f"shard {shard.shard_id} gives away the answer, {fields.final_answer}"
         for shard in shards
-        if any(number.value == fields.value for number in numerals(shard.text))
-        and (not is_also_a_given or MARKER.search(shard.text))
+        if states_the_answer(shard.text) and (not is_also_a_given or MARKER.search(shard.text))
     ]
+
+
+def _text_only(fields: MathFields) -> list[str]:
+    if fields.value is not None or has_value(fields.final_answer):
+        return []
+    return [f"the answer {fields.final_answer} is compared as text, so another way to write it will fail"]

@@ -5,139 +5,84 @@ from functools import lru_cache
 
 from lostconv_assets.records import Label, Reading
 from lostconv_assets.tasks.labels import asks_for_more, declines, label_without_answer
-from lostconv_assets.tasks.math.conclusion import BOX, Conclusion, find_conclusion
+from lostconv_assets.tasks.math.conclusion import Conclusion, find_conclusion
+from lostconv_assets.tasks.math.expressions import has_words
+from lostconv_assets.tasks.math.label import is_beyond_doubt, label_of
+from lostconv_assets.tasks.math.marks import FinalMark, final_mark
+from lostconv_assets.tasks.math.notation import formula_of
+from lostconv_assets.tasks.math.plain_numbers import MAX_ANSWER_CHARACTERS
+from lostconv_assets.tasks.math.quantities import Quantity, find_quantities, quantity_of
+from lostconv_assets.tasks.math.run_on import own_part
 from lostconv_assets.tasks.math.sentences import Sentence, split_sentences
-from lostconv_assets.tasks.numbers import Numeral, numerals, spelled_numerals
 
-ANSWERING_ONE = re.compile(r"(?:\A|\b(?:is|only|has|have|needs?) |[:*] ?)\Z")
-ALTERNATIVES = re.compile(r"[ *$%]{0,4}(?:[a-z]{1,15},? )?(?:or|to|-|\u2013)[ *$]{0,4}")
-SUPPOSES = re.compile(r"\W{0,8}(?:(?:so|but|however|and),? )?(?:if|otherwise)\b", re.IGNORECASE)
-ILLUSTRATES = re.compile(r"\b(?:for (?:example|instance)|e\.g\.)", re.IGNORECASE)
-ACKNOWLEDGES = re.compile(r"\W{0,8}(?:got it|noted|understood|thanks|thank you|I see)\b", re.IGNORECASE)
-ASKS_FOR_A_FACT = re.compile(
-    r"\W{0,8}(?:\w+, )?(?:(?:and|but) )?(?:how (?:many|much|long|old|far|often)|what|which)\b", re.IGNORECASE
+MAX_NESTING = 3
+"""How many marks within marks are opened."""
+OPERATES = re.compile(r"(?: [-+*] |[\\^])[^=]*$")
+NO_ANSWER = re.compile(
+    r"\W*+(?:unknown|undetermined|n/a|(?:[\w']++,? ){3}\w.*)?\W*+", re.IGNORECASE | re.DOTALL
 )
-COURTESY = re.compile(
-    r"\W{0,8}(?:if you|please (?:confirm|let me know) if|let me know|is there|anything else|would you like"
-    r"|do you (?:want|need|have any)|(?:does|is) (?:this|that))\b",
-    re.IGNORECASE,
-)
-PREMISE = re.compile(
-    r"\W{0,8}(?:\w{1,12}[,!] )?(?:if|since|because|as|given|assuming|by|with|after|when|based on|out of)\b"
-    r".{0,300}?, ",
-    re.IGNORECASE,
-)
-WHOLE_UNITS = re.compile(
-    r"\b(?:can['\u2019]t|cannot) (?:have|buy|purchase) (?:a |an )?(?:fraction|part|half|negative)",
-    re.IGNORECASE,
-)
-UNKNOWN = re.compile(r"[a-df-jnp-z]\b(?! ?[$\d])| ?[-+*/\u00d7] ?\(?[b-z]\b(?!/)")
+"""Of a mark without a quantity: nothing, a word for nothing, or more words than a name has."""
 
 
 def candidates(reply: str) -> list[str]:
-    return list(dict.fromkeys(number.text for number in _numbers(reply)))
+    return list(dict.fromkeys(_candidates(own_part(reply), MAX_NESTING)))
 
 
 def read(reply: str) -> Reading:
-    numbers = _numbers(reply)
-    if not numbers:
-        return Reading(label=label_without_answer(reply), is_sure=not reply.strip())
-    sentences = split_sentences(reply, numbers)
-    conclusion = find_conclusion(reply, sentences)
-    if conclusion is None:
-        return Reading(label=label_without_answer(reply), answer=numbers[-1].text)
-    label = _label(reply, sentences, conclusion)
-    is_sure = label == "answer_attempt" and _is_beyond_doubt(reply, numbers, conclusion)
+    return _read(own_part(reply), MAX_NESTING)
+
+
+def _candidates(text: str, depth: int) -> list[str]:
+    mark, quantities = _scan(text, depth)
+    listed = []
+    for quantity in quantities:
+        is_opened = mark and quantity.start == mark.start and _is_prose(mark)
+        listed += (is_opened and _candidates(quantity.text, depth - 1)) or [quantity.text]
+    return listed
+
+
+def _read(text: str, depth: int) -> Reading:
+    mark, quantities = _scan(text, depth)
+    if not quantities:
+        return Reading(label=label_without_answer(text), is_sure=not text.strip())
+    sentences = split_sentences(text, quantities)
+    if mark:
+        return _read_mark(text, sentences, mark, depth)
+    if not (conclusion := find_conclusion(sentences)):
+        return Reading(label=label_without_answer(text), answer=quantities[-1].text)
+    label = label_of(text, sentences, conclusion)
+    is_sure = label == "answer_attempt" and is_beyond_doubt(text, conclusion)
     return Reading(label=label, answer=conclusion.number.text, is_sure=is_sure)
 
 
-@lru_cache(maxsize=1)  # a reply is read and has its candidates listed in one go
-def _numbers(reply: str) -> list[Numeral]:
-    in_digits = numerals(reply)
-    ends = {number.end for number in in_digits}
-    in_words = [
-        number
-        for number in spelled_numerals(reply)
-        # "One" is mostly a pronoun, and the "million" of "2 million" is already counted.
-        if number.end not in ends and (number.value != 1 or _is_answering_one(reply, number))
-    ]
-    return sorted([*in_digits, *in_words], key=lambda number: number.start)
+def _read_mark(text: str, sentences: list[Sentence], mark: FinalMark, depth: int) -> Reading:
+    if _is_prose(mark) and (inner := _read(mark.text, depth - 1)).answer is not None:
+        return Reading(label=inner.label, answer=inner.answer)
+    if not re.search(r"[\d\\]", formula_of(mark.text)) and _gives_no_answer(mark.text):
+        return Reading(label=label_without_answer(text), answer=mark.text)
+    answer = quantity_of(mark.text, mark.start, mark.end)
+    conclusion = Conclusion(Sentence(text[mark.start : mark.end], mark.start, [answer]), answer, "mark")
+    label: Label = "hedge" if mark.offers_a_choice else label_of(text, sentences, conclusion)
+    is_sure = label == "answer_attempt" and mark.is_alone and is_beyond_doubt(text, conclusion)
+    return Reading(label=label, answer=mark.text, is_sure=is_sure)
 
 
-def _is_answering_one(reply: str, number: Numeral) -> bool:
-    if number.start == 0:
-        return not reply[number.end :].strip(" .!\n")
-    return bool(ANSWERING_ONE.search(reply[max(0, number.start - 8) : number.start]))
+@lru_cache(maxsize=MAX_NESTING + 1)  # a reply is read and has its candidates listed in one go
+def _scan(text: str, depth: int) -> tuple[FinalMark | None, list[Quantity]]:
+    """The final mark, and the quantities, among which all that it holds counts as one."""
+    if not (mark := final_mark(text) if depth else None):
+        return None, find_quantities(text)
+    around = find_quantities(text[: mark.start] + "#" * (mark.end - mark.start) + text[mark.end :])
+    outside = [quantity for quantity in around if quantity.end <= mark.start or quantity.start >= mark.end]
+    inside = quantity_of(mark.text, mark.start, mark.end)
+    return mark, sorted([*outside, inside], key=lambda quantity: quantity.start)
 
 
-def _label(reply: str, sentences: list[Sentence], conclusion: Conclusion) -> Label:
-    sentence, number = conclusion.sentence, conclusion.number
-    if _hedges(reply, sentences, conclusion):
-        return "hedge"
-    if conclusion.cue == "box":
-        return "answer_attempt"
-    if UNKNOWN.match(sentence.after(number)) or declines(_claims([sentence])):
-        return label_without_answer(reply)
-    if conclusion.cue == "marker" or not _is_withheld(sentences, conclusion):
-        return "answer_attempt"
-    return label_without_answer(reply)
+def _is_prose(mark: FinalMark) -> bool:
+    """Whether it holds a sentence, which is read like a reply, and not just the answer."""
+    formula = formula_of(mark.text[:MAX_ANSWER_CHARACTERS])
+    return has_words(formula) and not (mark.is_box and OPERATES.search(formula))
 
 
-def _is_withheld(sentences: list[Sentence], conclusion: Conclusion) -> bool:
-    """Whether the number is only a step, an example or an echo of the user."""
-    sentence, number = conclusion.sentence, conclusion.number
-    later = [other for other in sentences if other.start >= sentence.start]
-    whole, rest = _claims(sentences), _claims(later)
-    is_worked_out = any(number.value == result.value for other in sentences for result in other.results)
-    if conclusion.cue == "conclusion":
-        asks_on = any(other.is_question and ASKS_FOR_A_FACT.match(other.text) for other in later)
-        is_example = bool(ILLUSTRATES.search(whole)) and asks_for_more(whole)
-        return declines(rest) or is_example or (asks_on and not is_worked_out)
-    doubted = rest if is_worked_out else whole
-    is_echo = not is_worked_out and sentence is sentences[0] and ACKNOWLEDGES.match(sentence.text)
-    return declines(doubted) or asks_for_more(doubted) or bool(is_echo or ILLUSTRATES.search(sentence.text))
-
-
-def _claims(sentences: list[Sentence]) -> str:
-    """The text without courtesies, and without premises such as "Since we cannot buy half a pack"."""
-    kept = [sentence.text for sentence in sentences if not COURTESY.match(sentence.text)]
-    claims = [text[premise.end() :] if (premise := PREMISE.match(text)) else text for text in kept]
-    return WHOLE_UNITS.sub("", "\n".join(claims))
-
-
-def _hedges(reply: str, sentences: list[Sentence], conclusion: Conclusion) -> bool:
-    sentence, number = conclusion.sentence, conclusion.number
-    home = next((s for s in sentences if s.start <= number.start < s.end), sentence)
-    for left, right in zip(home.numbers, home.numbers[1:], strict=False):
-        if number in (left, right) and _are_alternatives(reply, home, left, right):
-            return True
-    # Two closing "if" sentences are rival cases, unless the second builds on the first's outcome.
-    cases = [case for case in [s for s in sentences if s.numbers][-2:] if SUPPOSES.match(case.text)]
-    return len(cases) == 2 and cases[0].numbers[-1].value not in cases[1].values
-
-
-def _are_alternatives(reply: str, sentence: Sentence, left: Numeral, right: Numeral) -> bool:
-    between = reply[left.end : right.start].replace("\\boxed{", "").replace("}", "")
-    if left.value == right.value:
-        return False
-    if between.strip(" $*") == "and":
-        return sentence.before(left).rstrip(" $*").endswith("between")
-    # "90 minutes, or 1.5 hours" is one answer in two units.
-    unit, next_unit = (re.match(r"[ *]{0,3}([a-z]*)", sentence.after(n)) for n in (left, right))
-    is_converted = unit and next_unit and unit[1] not in ("", "or", "to", next_unit[1])
-    is_calculated = "=" in sentence.text and "or" not in between.split()
-    is_change = sentence.before(left).rstrip(" $*").lower().endswith(("from", "add", "adding"))
-    return bool(ALTERNATIVES.fullmatch(between)) and not (is_converted or is_calculated or is_change)
-
-
-def _is_beyond_doubt(reply: str, numbers: list[Numeral], conclusion: Conclusion) -> bool:
-    """A bare number, or a reply that ends on the one number that it marks as its answer."""
-    sentence, number = conclusion.sentence, conclusion.number
-    if len(numbers) == 1 and not reply.replace(number.text, "").strip(" \n.*$%"):
-        return True
-    ends_there = not reply[number.end :].strip(" \n.*$%}\\])")
-    if not ends_there or asks_for_more(reply) or declines(reply) or ILLUSTRATES.search(reply):
-        return False
-    if len(sentence.numbers) > 1 or re.search(r"\b(?:if|not|or)\b", reply[-120:], re.IGNORECASE):
-        return False
-    return conclusion.cue == "marker" or (conclusion.cue == "box" and len(BOX.findall(reply)) == 1)
+def _gives_no_answer(text: str) -> bool:
+    return declines(text) or asks_for_more(text) or bool(NO_ANSWER.fullmatch(text))

@@ -226,6 +226,8 @@ class _Parser:
         return value
 
     def is_at_factor(self) -> bool:
+        if NUMBER.fullmatch(self.next):  # two numbers side by side are no product
+            return self.tokens[self.at - 1] == ")"
         return self.next in OPENERS or bool(VARIABLE.fullmatch(self.next))
 
     @property

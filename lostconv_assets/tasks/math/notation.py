@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from lostconv_assets.tasks.numbers import SCALES
 
@@ -45,6 +46,7 @@ REWRITES = [
         (r"(?<=[\d)])\*\*(?=[\d(])", "^"),
         (r"\\?[$%]|\\[()\[\]!]|\*\*|\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-z])", ""),
         (r"\\[,;: ]|\\q?quad", " "),
+        (r"\\(?:pounds|euro|textdollar)\b|\^\{?(?:\\\w+)?\{?(?:st|nd|rd|th)\}?\}?", ""),
         (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\(?:times|cdot|ast)(?![a-z])|(?<=\d) ?x ?(?=\d)|(?<=\d) times (?=\w\b)", "*"),
         (r"\\div(?![a-z])", "/"),
@@ -53,6 +55,8 @@ REWRITES = [
         (r">=", r"\\ge "),
         (r"\\lt\b", "<"),
         (r"\\gt\b", ">"),
+        (r"[(\[] ?\\begin\{(?:matrix\}|array\}\{\w+\})", r"\\begin{pmatrix}"),
+        (r"\\end\{(?:matrix|array)\} ?[)\]]", r"\\end{pmatrix}"),
         (r"\\langle", "("),
         (r"\\rangle", ")"),
         (r"\\[lr]?vert", "|"),
@@ -63,14 +67,17 @@ REWRITES = [
         # Words set as text after a value are its unit. The mark keeps "5 hours 30 minutes" from closing up.
         (rf"(?<=[\w}})\u00b0])(?: *+/?{TEXT}\{{[^{{}}\d]*+\}}{UNIT_POWER})++", "'"),
         (rf"{TEXT}\{{([^{{}}]*)\}}", r" \1 "),
+        (TEXT, ""),
         (r"'(?= *+(?:[,)}=]|and\b|or\b|\\approx|$))", ""),
+        (r"(?<=\d):00(?![\d:])", ""),
         (r" and a half\b", "+1/2"),
         (r" plus ", "+"),
         (r" minus ", "-"),
         (r"(?<=\d) squared\b", "^2"),
         (r"(?<=\d) cubed\b", "^3"),
         (r"(?<=\d) factorial\b", "!"),
-        (r"\bsquare root of ", "sqrt "),
+        (r" to the power(?: of)? ", "^"),
+        (r"(?: times)? ?\b(?:the )?(?:square root of|root) (?=\d)", " sqrt "),
         (r"(?:\\|(?<![A-Za-z]))sqrt ?(\d[\d.]*+)", r"\\sqrt{\1}"),
         (rf"(?<![\\A-Za-z])({MATH_WORDS})(?![A-Za-z])", r"\\\1"),
         (r" {2,}+", " "),
@@ -79,6 +86,7 @@ REWRITES = [
 TRAILING_UNIT = re.compile(rf"(?<=[\w}})])(?:(?: |(?<=\d)|/){WORD}{UNIT_POWER})++$")
 
 
+@lru_cache(maxsize=256)  # finding, comparing and parsing each ask for the same text
 def tidy(text: str) -> str:
     """LaTeX with one spelling for each sign, and no delimiters, spacing, currency or units in `\\text`."""
     text = re.sub(f"[{SUPERSCRIPTS}]+", lambda run: f"^{{{unicodedata.normalize('NFKC', run[0])}}}", text)

@@ -2,8 +2,10 @@
 
 import re
 
-from lostconv_assets.tasks.math.sentences import BEFORE_OPERATOR, DRESSING, Sentence
-from lostconv_assets.tasks.numbers import Numeral
+from lostconv_assets.tasks.math.calculations import DRESSING
+from lostconv_assets.tasks.math.expressions import is_arithmetic
+from lostconv_assets.tasks.math.quantities import Quantity
+from lostconv_assets.tasks.math.sentences import Sentence
 
 MARKER = re.compile(
     r"\b(?:answer|final result)\b(?: to [\w ']{1,40}?)?"
@@ -30,7 +32,7 @@ AFTER_PREPOSITION = re.compile(
 )
 SIDE_CLAUSE = re.compile(
     r"\b(?:because|since|assuming|given|to ensure|so that|with each|which|including|not"
-    r"|leaving(?! \$?[\d.,]{1,30}$))\b",
+    r"|(?:when|if|as) the|leaving(?! \$?[\d.,]{1,30}$))\b",
     re.IGNORECASE,
 )
 LEAD_IN = re.compile(
@@ -41,17 +43,22 @@ LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 """An opening phrase that names what goes in, as in "Adding 10 and 200, you have 210"."""
-LEADS_TO = re.compile(r"[,;] (?:and )?(?:so|which (?:makes|gives|leaves|is a total of))\b(?=\D{0,80}\d)")
+LEADS_TO = re.compile(r"[,;]\$? (?:and )?(?:so|which (?:makes|gives|leaves|is a total of))\b(?=\D{0,80}\d)")
 
 
-def pick_outcome(sentence: Sentence, earlier_results: list[Numeral]) -> Numeral:
+def pick_outcome(sentence: Sentence, earlier_results: list[Quantity]) -> Quantity:
     recency = {number.value: rank for rank, number in enumerate(earlier_results, 1 - len(earlier_results))}
-    side_clause = SIDE_CLAUSE.search(sentence.text, sentence.numbers[0].end - sentence.start)
+    # A clause that works something out is no aside.
+    settled = (sentence.results or sentence.numbers[:1])[-1]
+    side_clause = SIDE_CLAUSE.search(sentence.text, settled.end - sentence.start)
     last_result = sentence.results[-1:]
     marker = MARKER.search(sentence.text)
     premise = LEADS_TO.search(sentence.text) or LEAD_IN.match(sentence.text)
 
-    def weight(number: Numeral) -> float:
+    def is_sum(number: Quantity) -> bool:
+        return number.is_expression and is_arithmetic(number.text)
+
+    def weight(number: Quantity) -> float:
         before = sentence.before(number)
         is_in_brackets = before.rfind("(") > before.rfind(")") and "\\(" not in before
         rank = recency.get(number.value)
@@ -63,12 +70,21 @@ def pick_outcome(sentence: Sentence, earlier_results: list[Numeral]) -> Numeral:
             - 4 * (side_clause is not None and number.start - sentence.start > side_clause.start())
             + (0 if rank is None else 4 if rank == 0 else 1 + 1 / (1 - rank))
             + _weight_of_wording(before, sentence.after(number))
-            - 4 * bool(BEFORE_OPERATOR.match(sentence.after(number)))
+            - 8 * (number in sentence.operands or is_sum(number))
             - 3 * is_in_brackets
             - 3 * bool(re.match("-[a-z]", sentence.after(number)))
         )
 
-    return max(sentence.numbers, key=weight)
+    outcome = max(sentence.numbers, key=weight)
+    # A rate is worked out as a fraction, and then given as the percentage that was asked for.
+    percentages = [
+        number
+        for number in sentence.numbers
+        if number.start > outcome.start
+        and sentence.restates(outcome, number)
+        and "%" in sentence.after(number)[:2]
+    ]
+    return percentages[0] if percentages else outcome
 
 
 def _weight_of_wording(before: str, after: str) -> float:

@@ -10,16 +10,19 @@ from lostconv_assets.tasks.numbers import SCALES
 LATEX = re.compile(r"\\[A-Za-z]|\w[\^_][\d{]|\d!")
 NO_FORMULA = re.compile(r"\d+(?:-\d+)+|\d+/\d+/\d+|[A-Za-z ]{2,}|(?i:n/a)")
 """A range, a date or words, which would parse as a difference, a quotient or a product."""
+CHOICE_AND_VALUE = re.compile(r"(\([A-E]\)) ([^-+*/(].*|-\d.*)")
 LETTER_AFTER_NUMBER = re.compile(r"\d ?([A-Za-z])\b")
 NAMED_VARIABLE = re.compile(r"(?:\$|\\\( ?|in terms of )([A-Za-z])\b")
 
 
 def is_right(answer: str, reference: str, question: str) -> bool:
+    if len(answer) > MAX_ANSWER_CHARACTERS:
+        return False
     given, expected = value_of(answer), reference_value(reference, question)
     if given is not None and expected is not None:
         return given == expected or any(given == expected * unit for unit in _units(answer, question))
-    if len(answer) > MAX_ANSWER_CHARACTERS:
-        return False
+    if choice := CHOICE_AND_VALUE.fullmatch(tidy(answer)):
+        return any(is_right(part, reference, question) for part in choice.groups())
     # Imported here, so that plain numbers never load mpmath.
     from lostconv_assets.tasks.math.equality import are_equal
 
@@ -56,6 +59,8 @@ def _has_variable(text: str, question: str) -> bool:
 
 def _units(answer: str, question: str) -> list[int]:
     """To "how many million?", "3 million" and "3M" say 3."""
+    if answer[-1].isdigit():
+        return []
     named = {size for word, size in SCALES.items() if word in answer.lower()}
     named |= {size for suffix, size in SUFFIXES.items() if answer.endswith(suffix)}
     return [size for word, size in SCALES.items() if size in named and _counts_in(word, question)]

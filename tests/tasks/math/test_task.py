@@ -167,6 +167,7 @@ PIECES = [
     "one",
     "ten",
     " million",
+    *("\\sqrt", "x", "^", "\\[", "\\]", "<answer>", "</answer>", "\nQ: ", " \\approx "),
 ]
 
 
@@ -177,7 +178,8 @@ def test_the_answer_is_a_candidate_and_a_span(reply):
     found, answer = candidates(reply), read(reply).answer
     assert answer in found if found else answer is None
     assert len(set(found)) == len(found)
-    assert all(candidate in reply for candidate in found)
+    # Boxes side by side are joined into one list.
+    assert all(part in reply for candidate in found for part in candidate.split(", "))
 
 
 @pytest.mark.parametrize(
@@ -210,6 +212,17 @@ def test_doubts(task):
     assert doubts("She eats a quarter", "of a dozen figs") == []
     assert doubts("She eats a quarter") == ["the answer needs the number 12, which appears in no shard"]
     assert doubts("She eats 25% of 12", "That is 3") == ["shard 2 gives away the answer, 3"]
+
+
+def test_doubts_about_a_latex_answer(task):
+    def doubts(answer, *shards):
+        return task.doubts(
+            problem(answer, "Find the side, if the area is 108.", ("The area is 108", *shards))
+        )
+
+    assert doubts(r"6\sqrt{3}", "There are 6 sides") == []
+    assert doubts(r"6\sqrt{3}", r"It is $3\sqrt{12}$") == [r"shard 2 gives away the answer, 6\sqrt{3}"]
+    assert "compared as text" in doubts(r"\lfloor x \rfloor")[0]
 
 
 def test_only_a_benchmark_id_needs_the_source(task):
