@@ -30,6 +30,11 @@ WHOLE_UNITS = re.compile(
     r"\b(?:can['\u2019]t|cannot) (?:have|buy|purchase) (?:a |an )?(?:fraction|part|half|negative)",
     re.IGNORECASE,
 )
+LEAVES_IT_OPEN = re.compile(
+    r"\b(?:is|are|remains?) (?:still )?(?:unknown|unclear|unspecified|undetermined)\b|[-+] \(?unknown\b"
+    r"|\b(?:an|some) (?:unknown|unspecified) (?:number|amount)\b|\bdepends? on\b",
+    re.IGNORECASE,
+)
 TYPESETTING = re.compile(r"\\[(\[]|&=|\$[^$]+\$(?!\d)")
 CLOSING_MARKUP = re.compile(r"""(?:\\?[\s.*$%}\])"`]|</\w+>|\\end\{\w+\*?\})*+""")
 
@@ -39,7 +44,8 @@ def label_of(reply: str, sentences: list[Sentence], conclusion: Conclusion) -> L
         return "hedge"
     if conclusion.cue == "mark":
         return "answer_attempt"
-    if _rests_on_an_unknown(reply, conclusion) or declines(_claims([conclusion.sentence])):
+    claim = _claims([conclusion.sentence])
+    if _rests_on_an_unknown(reply, conclusion) or declines(claim) or LEAVES_IT_OPEN.search(claim):
         return label_without_answer(reply)
     if conclusion.cue == "marker" or not _is_withheld(sentences, conclusion):
         return "answer_attempt"
