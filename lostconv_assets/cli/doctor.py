@@ -124,6 +124,12 @@ async def _probe(pool: ModelPool, speaker: Speaker) -> str:
         await pool.close()
     if cause := why_no_answer(speaker, reply):
         raise LostconvError(cause)
+    if reply.finish_reason == "context_overflow":
+        raise LostconvError(
+            f"its context has no room for a reply of {speaker.max_tokens:,} tokens. Lower its max_tokens."
+        )
+    if reply.finish_reason == "content_filter":
+        raise LostconvError('its content filter refused even "Say OK."')
     return f"answered as {reply.served_model or 'an unnamed version'}"
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 TEXT_PARTS = {"text", "output_text", "refusal"}
-THINKING_PARTS = {"thinking", "reasoning", "reasoning_text", "summary_text", "redacted_thinking"}
+THINKING_PARTS = {"thinking", "reasoning", "reasoning_text", "summary_text"}
 WORDED_FIELDS = ("text", "refusal", "thinking", "reasoning", "summary", "content")
+REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 UNREAD_FIELDS = ("audio", "images")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -23,7 +24,7 @@ class Contents:
 
 
 def read_contents(message: dict[str, Any]) -> Contents:
-    contents = Contents(reasoning=_words(message.get("reasoning_content") or message.get("reasoning")))
+    contents = Contents(reasoning=_words(next(filter(None, map(message.get, REASONING_FIELDS)), None)))
     content = message.get("content")
     for part in content if isinstance(content, list) else [content]:
         kind = str(part.get("type", "text")) if isinstance(part, dict) else "text"

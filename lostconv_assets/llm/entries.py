@@ -60,11 +60,13 @@ def _resold_entry(name: str) -> Entry:
     listed = entries()
     if vendor in VENDOR_PREFIXES:
         for spelling in (bare, bare.replace(".", "-")):
-            if found := listed.get(VENDOR_PREFIXES[vendor] + spelling):
+            # What a vendor gives away, OpenRouter may still charge for.
+            if (found := listed.get(VENDOR_PREFIXES[vendor] + spelling, {})).get("output_cost_per_token"):
                 return found
     # Open weights have no vendor's price, so the dearest host's stands in.
     hosts = [each for key, each in listed.items() if key.lower().rpartition("/")[2] == bare]
-    dearest = max(hosts, key=lambda each: each.get("output_cost_per_token") or 0, default={})
+    paid = (each for each in hosts if each.get("output_cost_per_token"))
+    dearest = max(paid, key=lambda each: each["output_cost_per_token"], default={})
     return {
         key: value for key, value in dearest.items() if key not in ("deprecation_date", "successor_model")
     }

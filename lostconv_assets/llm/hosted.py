@@ -1,12 +1,10 @@
 """Hosted providers, through LiteLLM."""
 
 import asyncio
-import json
 import logging
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
 from importlib.util import find_spec
@@ -19,6 +17,7 @@ from lostconv_assets.llm.advice import setting
 from lostconv_assets.llm.cache_markers import with_cache_markers
 from lostconv_assets.llm.ids import CLOUDS, OLLAMA, no_provider, split_id
 from lostconv_assets.llm.keys import scrub
+from lostconv_assets.llm.native import as_completion, check_finished, native_response, restore
 from lostconv_assets.llm.transport import (
     CONNECT_SECONDS,
     Address,
@@ -111,14 +110,15 @@ class LitellmTransport:
             )
         except Exception as error:
             # LiteLLM fails on some completions that we can read, such as one whose content is a list.
-            if completion := _completion_among(received):
+            if completion := as_completion(native_response(received)):
                 return completion
             raise _translated(error) from None
         body: Body = response.model_dump(warnings=False)
-        is_blank = not any((choice["message"].get("content") or "").strip() for choice in body["choices"])
-        # Of others it drops the parts that it does not know.
-        if is_blank and body["choices"] and (completion := _completion_among(received)):
-            body["choices"][0]["message"] = completion["choices"][0]["message"]
+        if provider == OLLAMA:
+            check_finished(native_response(received))
+        for choice in body["choices"]:
+            if not (choice["message"].get("content") or "").strip():
+                restore(choice, native_response(received))
         return body
 
     async def close(self) -> None:
@@ -172,15 +172,6 @@ class LitellmTransport:
 def _fields(model: Model, temperature: float | None, max_tokens: int) -> dict[str, Any]:
     fields = sampling(model, temperature, max_tokens)
     return fields | {"base_model": model.base_model} if model.base_model else fields
-
-
-def _completion_among(received: list[object]) -> Body | None:
-    for text in received:
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            body: Body = json.loads(text) if isinstance(text, str) else {}
-            if isinstance(body["choices"][0]["message"], dict):
-                return body
-    return None
 
 
 @cache

@@ -36,7 +36,7 @@ def address_of(model: Model) -> Address:
     if provider in ("hosted_vllm", "azure") and not api_base:
         raise InputError(
             f"{model.name} needs its server's address: set {ADDRESS_VARIABLES[provider][0]}, or "
-            " api_base in lostconv.toml. "
+            "api_base in lostconv.toml. "
             "For the model under test, --api-base does too."
         )
     if provider != "hosted_vllm":

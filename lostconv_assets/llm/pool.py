@@ -18,7 +18,7 @@ from lostconv_assets.llm.callables.loading import load_callable
 from lostconv_assets.llm.callables.seat import Seat
 from lostconv_assets.llm.checks import check_extra
 from lostconv_assets.llm.failures import Failure
-from lostconv_assets.llm.ids import LOCAL, split_id
+from lostconv_assets.llm.ids import LOCAL, SELF_HOSTED, split_id
 from lostconv_assets.llm.keys import address_of
 from lostconv_assets.llm.pricing import price
 from lostconv_assets.llm.routes import Route, Routes
@@ -72,7 +72,7 @@ class ModelPool:
         except TemperatureRefused as refusal:
             if not is_temperature_optional:
                 raise InputError(
-                    f"{model.name} refuses `temperature`: {refusal}\nLeave the temperature unset, or set "
+                    f"{model.name} refuses `temperature`: {refusal}\nChoose another, or set "
                     f"{setting(model, 'send_temperature = false')}."
                 ) from None
             transport.check(model, None, max_tokens)
@@ -118,6 +118,12 @@ class ModelPool:
         if request.is_temperature_optional and route.refuses_our_temperature:
             request = request.model_copy(update={"temperature": None})
         while isinstance(outcome := await self._try(route, request), Failure):
+            if outcome.kind == "context_overflow" and split_id(route.model)[0] in SELF_HOSTED - {LOCAL}:
+                self._warn(
+                    f"A dialogue did not fit the context of {route.model.name}, which counts as its result. "
+                    "If the server's limit or context_tokens is below the model's own, raise it and take a "
+                    "new --snapshot."
+                )
             if outcome.kind == "context_overflow" or outcome.kind == "content_filter":
                 return Reply(text="", finish_reason=outcome.kind, cost_usd=0.0)
             if outcome.kind == "rejected":

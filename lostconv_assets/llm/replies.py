@@ -18,12 +18,14 @@ FINISH_REASONS: dict[str, FinishReason] = {
 }
 # The server gave up midway, so the text is not the model's result.
 ABORTED = {"error", "abort", "network_error", "insufficient_system_resource"}
+MOST_TOKENS_OF_NOTHING = 100
+"""An empty reply is billed a few tokens for its markers."""
 
 
 def read_reply(body: Body, request: Request, price: Price | None, states_cost: bool = False) -> Reply:
     """`states_cost` is for a provider whose usage says what the call cost, in USD."""
     try:
-        if not body.get("choices") and (error := body.get("error")):
+        if error := (body["choices"][0] if body.get("choices") else body).get("error"):
             # Some gateways put an error in a 200.
             code = error.get("code") if isinstance(error, dict) else None
             raise HttpError(code if isinstance(code, int) and code >= 400 else 500, str(error), {})
@@ -77,11 +79,11 @@ def _read(body: Body, request: Request, price: Price | None, states_cost: bool =
         completion_tokens=written,
         cost_usd=cost_usd,
         tool_calls=contents.tool_calls or None,
-        unread=_unread(contents, str(native_reason)) if is_whole_but_blank else None,
+        unread=_unread(contents, str(native_reason), written) if is_whole_but_blank else None,
     )
 
 
-def _unread(contents: Contents, native_reason: str) -> str | None:
+def _unread(contents: Contents, native_reason: str, n_written: int) -> str | None:
     """What a reply with no text holds instead, if that may be an answer."""
     if contents.tool_calls:
         return "only tool calls"
@@ -91,6 +93,8 @@ def _unread(contents: Contents, native_reason: str) -> str | None:
         return "only a tool call, which the server could not parse"
     if contents.reasoning.strip():
         return "only thinking (reasoning_content), which is never scored"
+    if not contents.text and n_written > MOST_TOKENS_OF_NOTHING:
+        return f"{n_written:,} tokens, none of which came as text"
     return None
 
 

@@ -1,9 +1,11 @@
 """When a provider takes a model away, and what follows it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 from lostconv_assets.config.models import Model
+from lostconv_assets.errors import InputError
 from lostconv_assets.llm.entries import VENDOR_NAMES, Entry, base_name, entries, entry
 from lostconv_assets.llm.ids import PROTOCOLS, split_id
 
@@ -16,6 +18,8 @@ class Retirement:
     on: date
     successor: str | None
     """The first in line that is not about to go too."""
+    is_successor_at_hand: bool
+    """Whether `successor` is an id that takes the same route and key."""
 
     def __str__(self) -> str:
         follows = f"Its successor is {self.successor}." if self.successor else "It has no listed successor."
@@ -39,7 +43,13 @@ def retirement(model: Model) -> Retirement | None:
             break
         successor = listed["successor_model"]
         listed = entries().get(successor, {})
-    return Retirement(on, successor)
+    if successor and not (model.api_base or model.base_model):
+        folder = model.id.removesuffix(model.id.rpartition("/")[2])
+        beside = Model(id=folder + successor.rpartition("/")[2], name=successor)
+        with suppress(InputError):
+            if split_id(beside)[0] == split_id(model)[0] and entry(beside):
+                return Retirement(on, beside.id, is_successor_at_hand=True)
+    return Retirement(on, successor, is_successor_at_hand=False)
 
 
 def _near_date(listed: Entry) -> date | None:

@@ -50,6 +50,8 @@ class Route:
     retry_seconds: float
     markup: float = 1.0
     """The most that a reply has cost for its tokens, against `price`. A reseller states its own costs."""
+    dearest_unlisted_usd: float = 0.0
+    """The most that a reply has cost where `price` said that it is free, or nothing."""
     refuses_our_temperature: bool = False
 
     @cached_property
@@ -58,9 +60,8 @@ class Route:
         return entry(self.model).get("mode") == "responses"
 
     def most_usd(self, request: Request) -> float:
-        if self.price is None:
-            return 0.0
-        return self.markup * self.price.most_usd(most_tokens(request.messages), request.max_tokens)
+        listed = self.price.most_usd(most_tokens(request.messages), request.max_tokens) if self.price else 0
+        return self.markup * listed or self.dearest_unlisted_usd
 
     def note_cost(self, reply: Reply) -> None:
         listed = (
@@ -68,6 +69,8 @@ class Route:
         )
         if listed and reply.cost_usd:
             self.markup = max(self.markup, reply.cost_usd / listed)
+        elif reply.cost_usd:
+            self.dearest_unlisted_usd = max(self.dearest_unlisted_usd, reply.cost_usd)
 
     async def address(self) -> Address:
         server = self.endpoint.server

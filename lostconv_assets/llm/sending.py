@@ -14,6 +14,7 @@ from lostconv_assets.llm.transport import Address, HttpError, NoReply
 from lostconv_assets.records import Reply, Request
 
 PROBE = Request(messages=[{"role": "user", "content": "Say OK."}], temperature=None, max_tokens=16)
+PROBE_PAUSE_SECONDS = 2.0
 
 
 async def send(route: Route, address: Address, request: Request, budget: Budget) -> Reply | Failure:
@@ -47,7 +48,7 @@ async def _exchange(route: Route, address: Address, request: Request, seconds: f
 async def _probe(route: Route, address: Address, budget: Budget) -> None:
     # A server that writes one reply at a time would queue a call, but it still lists its models.
     has_list = await asyncio.to_thread(listed_entry, route.model) is not None
-    if has_list or not budget.write_off(route.most_usd(PROBE)):  # with no money to ask, it is believed
-        route.endpoint.silence.heard()
-    else:
+    while not has_list and budget.write_off(route.most_usd(PROBE)):
         await _exchange(route, address, PROBE, route.timeout_seconds(PROBE.max_tokens))
+        await asyncio.sleep(PROBE_PAUSE_SECONDS)  # a sign of life cancels this
+    route.endpoint.silence.heard()  # also with no money left to ask

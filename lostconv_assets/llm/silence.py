@@ -10,7 +10,7 @@ QUIET_SECONDS = 6.0
 PROBE_SECONDS = 10.0
 
 Probe = Callable[[], Coroutine[Any, Any, None]]
-"""Asks for something quick, and calls `heard` if that comes."""
+"""Asks for something quick, until it is cancelled, and calls `heard` if that comes."""
 
 
 class Silence:

@@ -21,7 +21,7 @@ def refuses(model: Model, temperature: float) -> bool:
             each.get("supports_sampling_params") is False for each in (listed, claude_entry(model))
         )
         return temperature != 1 and (is_fixed or asks_for_thinking(model))
-    if listed.get("supports_sampling_params") is False:
+    if listed.get("supports_sampling_params") is False or "-search-api" in name:
         return True
     if listed.get("supports_reasoning") and OPENAI_REASONING_NAME.match(name):
         usual = (entries().get(name, {}) | listed).get("default_reasoning_effort")

@@ -60,6 +60,7 @@ class Night:
             settings=[JUDGED_SETTING],
             runs=settings.max_runs,
             budget=self._budget_usd,
+            retry_unreadable=True,  # or an unfinished sample could never end, and would hold up the rest
         )
         options = self.config.complete(asked).over(RunOptions(instructions=["released"]))
         launch = Launch(options, self.config, self.watcher)

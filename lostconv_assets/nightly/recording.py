@@ -62,4 +62,6 @@ def ended(check: Check, run: SampledRun | None) -> Check:
     )
     if run.verdict:
         return check.but(verdict=run.verdict, reason=None)
+    if run.served.checkpoint_objection():
+        return check.but(is_spoilt=True, reason="The served checkpoint changed midway, so it is given up.")
     return check.but(reason=run.setback or check.reason)

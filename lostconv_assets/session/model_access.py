@@ -25,7 +25,8 @@ class ModelAccess:
         self.launch, self.speaker = launch, speaker
         self.spending = Spending()
         self.pool = ModelPool(launch.home, launch.budget, launch.warn_once)
-        self.served = ServedVersion(launch.home.journal / model_folder(speaker), speaker)
+        self._journal_folder = launch.home.journal / model_folder(speaker)
+        self.served = ServedVersion(self._journal_folder, speaker)
         self._held = ExitStack()
 
     def check(self, speaker: Speaker) -> None:
@@ -90,4 +91,6 @@ class ModelAccess:
     def _unlocked_line(self) -> Line:
         launch = self.launch
         retries_unreadable = bool(launch.options.retry_unreadable)
-        return Line(self.pool, self.served, self.spending, launch.warn_once, retries_unreadable)
+        return Line(
+            self.pool, self._journal_folder, self.served, self.spending, launch.warn_once, retries_unreadable
+        )

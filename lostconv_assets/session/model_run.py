@@ -11,6 +11,7 @@ from lostconv_assets.session.model_access import ModelAccess
 from lostconv_assets.session.outcome import Outcome, read_outcome
 from lostconv_assets.session.planning import check_grading, make_plan
 from lostconv_assets.session.regrading import regrade_home
+from lostconv_assets.session.truncation import truncation_warning
 from lostconv_assets.sharding.validation import store_validation
 from lostconv_assets.simulation.batch import Batch, journalled_batches, stored_batches
 from lostconv_assets.simulation.constraints import batches_to_check, constraint_jobs
@@ -53,8 +54,11 @@ class ModelRun(ModelAccess):
         ):
             self.check(judge)
         # Also with nothing to play, or the last checkpoint's figures would pass for this one's.
-        if objection := self.served.look():
+        if (objection := self.served.look()) and not self.assistant.snapshot:
             raise InputError(objection)
+        # What is stored under a named snapshot can still be graded; the assistant is not asked.
+        for warning in filter(None, [objection, truncation_warning(plan)]):
+            self.launch.warn_once(warning)
 
     def simulate(self) -> None:
         line = self._line

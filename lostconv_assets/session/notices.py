@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.home import Home
-from lostconv_assets.llm.catalogue import is_router, may_think_unlisted
+from lostconv_assets.llm.advice import setting
+from lostconv_assets.llm.catalogue import is_reasoning, is_router, may_think_unlisted
 from lostconv_assets.llm.retirement import retirement
 from lostconv_assets.llm.temperatures import left_out_notice
 from lostconv_assets.records import Role
@@ -17,6 +18,7 @@ MODEL_COLUMNS = {
     CONDITIONS.name: ("model_id", "user_model", "remedy_model"),
     GRADINGS.name: ("labeller", "judge"),
 }
+NO_PRICES = dict.fromkeys(["input_usd_per_million", "output_usd_per_million"])
 THINKING_ROOM_TOKENS = 2_000
 
 
@@ -35,7 +37,9 @@ def retirement_notices(cast: Iterable[tuple[Role, Model]]) -> list[str]:
     for name, models in roles.items():
         if retired := retirement(next(iter(models.values()))):
             flags = [f"{ROLE_FLAGS[role]} {retired.successor}" for role in models if role in ROLE_FLAGS]
-            advice = f" To change over, pass {' '.join(flags)}." if flags and retired.successor else ""
+            advice = (
+                f" To change over, pass {' '.join(flags)}." if flags and retired.is_successor_at_hand else ""
+            )
             found.append(f"{name} ({', '.join(models)}) {retired}{advice}")
     return found
 
@@ -50,6 +54,11 @@ def _about(speaker: Speaker, home: Home) -> Iterator[str]:
         yield (
             f"{model.name} may think before it replies, and has only {speaker.max_tokens:,} tokens for both. "
             f"{more_room(speaker)}"
+        )
+    if may_think_unlisted(model) and is_reasoning(model.model_copy(update=NO_PRICES)):
+        yield (
+            f"With prices of its own, {model.name} gets the smaller token limit, which is another condition. "
+            f"To keep the results that it has without them, set {setting(model, 'reasoning = true')}."
         )
     if speaker.role == "assistant" and is_router(model):
         yield (

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 
 from lostconv_assets.errors import Unreadable
 from lostconv_assets.simulation.constraints import batches_to_check
+from lostconv_assets.simulation.first_replies import MOST_MISSES
 from lostconv_assets.simulation.plan import Plan
 from lostconv_assets.store.tables import EXTRACTED_ANSWERS, SCORES
 
 MOST_CUT_OFF = 0.05
+MOST_MISSING = 2 / 3
+"""With a larger share of replies that have no text, the scores measure the set-up."""
 
 
 @dataclass
@@ -37,7 +40,7 @@ class Outcome:
 
     @property
     def shortfall(self) -> str | None:
-        """What the next run still has to do."""
+        """What the next run still has to do, or why the scores cannot stand."""
         left = [
             f"{count:,} {status}" for status in ("failed", "unfinished") if (count := self.statuses[status])
         ]
@@ -50,13 +53,16 @@ class Outcome:
             parts.append(f"{self.n_unlabelled:,} replies have no label yet.")
         if self.n_unchecked:
             parts.append(f"The judge has not checked the constraints of {self.n_unchecked:,} conversations.")
-        if not parts:
-            return None
         causes = [error for error, _ in self.errors.most_common(3)]
         n_left = self.statuses["failed"] + self.statuses["unfinished"] + self.n_unlabelled + self.n_unchecked
         if n_left > self.n_unreadable:
             parts.append("Run again to go on with them.")
-        return "\n".join([" ".join(parts), *causes])
+        if (n_missing := self.labels["missing"]) >= MOST_MISSES and n_missing > MOST_MISSING * self.n_replies:
+            parts.append(
+                f"{n_missing:,} of {self.n_replies:,} replies have no text, so do not trust these scores. If "
+                "they were cut off, raise --max-tokens; if not, mend the server and take a new --snapshot."
+            )
+        return "\n".join([" ".join(parts), *causes]) if parts else None
 
 
 def read_outcome(plan: Plan) -> Outcome:

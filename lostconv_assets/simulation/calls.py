@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NoReturn
 
 from lostconv_assets.errors import Postponed, Rejected, RunStopped, Unreadable
@@ -45,16 +46,20 @@ class Line:
     """A run's way to its models."""
 
     pool: ModelPool
+    folder: Path
+    """The model's, in the journal."""
     served: ServedVersion | None
     """None where the assistant is never asked."""
     spending: Spending
     warn: Callable[[str], None] | None = None
     retries_unreadable: bool = False
+    unreadable_calls: set[str] = field(default_factory=set)
+    """Those of this run, which it does not pay for again even so."""
     _first_replies: dict[tuple[Role, str], FirstReplies] = field(default_factory=dict)
 
     def first_replies(self, speaker: Speaker) -> FirstReplies:
         if (key := (speaker.role, speaker.speaker_id)) not in self._first_replies:
-            self._first_replies[key] = FirstReplies(speaker)
+            self._first_replies[key] = FirstReplies(speaker, self.folder)
         return self._first_replies[key]
 
     def stop(self, error: RunStopped) -> NoReturn:
@@ -106,11 +111,13 @@ class Caller:
         call_id = self._call_id(speaker, request_hash, turn, try_number)
         call = _Call(speaker, request, turn, call_id, grader_id, takes_tool_calls)
         reply = self._find(speaker, request_hash, turn, try_number)
-        if reply and not (self.line.retries_unreadable and call.is_unreadable(reply)):
+        may_retry = self.line.retries_unreadable and call_id not in self.line.unreadable_calls
+        if reply and not (may_retry and call.is_unreadable(reply)):
             self.line.spending.n_recovered_replies += speaker.role == "assistant"
         else:
             reply = self._release_held(call) or await self._pay(call, is_repeat=reply is not None)
         if call.is_unreadable(reply):
+            self.line.unreadable_calls.add(call_id)
             raise Unreadable(f"{call.why_no_answer(reply)} To pay for it again, add --retry-unreadable.")
         if self.line.warn and speaker.role != "assistant" and (cause := call.why_no_answer(reply)):
             self.line.warn(f"A reply of the {speaker.role} could not be used. {cause}")
@@ -122,13 +129,16 @@ class Caller:
     async def _pay(self, call: _Call, is_repeat: bool) -> Reply:
         speaker, first = call.speaker, self.line.first_replies(call.speaker)
         reply = await self._complete(call, first)
-        if reply.finish_reason == "context_overflow":
-            return reply  # not paid for, and the same every time
-        self.line.spending.count(reply)
-        if cause := call.why_no_answer(reply):
-            first.miss(cause)
-        elif reply.finish_reason != "content_filter":
-            first.has_answered = True
+        cause, is_overflow = call.why_no_answer(reply), reply.finish_reason == "context_overflow"
+        if cause:
+            first.miss(cause, is_empty=reply.finish_reason == "stop")
+        elif reply.finish_reason in ("stop", "length"):
+            first.answered()
+        is_held = cause and not first.has_answered and not call.is_unreadable(reply)
+        if is_overflow and not is_held:
+            return reply
+        if not is_overflow:
+            self.line.spending.count(reply)
         # Under an id of its own a reply counts as spend, but nothing looks it up.
         entry = Entry(
             call_id=uuid.uuid4().hex[:16],
@@ -143,7 +153,7 @@ class Caller:
         if objection := await self._objection(entry):
             self._record(entry)
             self.line.stop(RunStopped(objection))
-        if cause and not first.has_answered and not call.is_unreadable(reply):
+        if is_held:
             self._record(entry)
             first.held[call.call_id] = entry
             raise Postponed(cause)
@@ -153,7 +163,10 @@ class Caller:
     async def _complete(self, call: _Call, first: FirstReplies) -> Reply:
         if await first.is_hopeless():
             self.line.stop(first.stop())
-        seat = self.seat if call.speaker.role == "assistant" else None
+        is_assistant, served = call.speaker.role == "assistant", self.line.served
+        if is_assistant and served and (objection := served.checkpoint_objection()):
+            self.line.stop(RunStopped(objection))
+        seat = self.seat if is_assistant else None
         try:
             with first.in_flight():
                 return await self.line.pool.complete(call.speaker.model, call.request, seat)
@@ -167,7 +180,7 @@ class Caller:
         first = self.line.first_replies(call.speaker)
         if (entry := first.held.get(call.call_id)) is None:
             return None
-        if not first.has_answered:
+        if not first.is_sound:
             self.line.stop(first.stop())
         self._record(entry.model_copy(update={"answers": call.call_id}))
         return entry.reply
@@ -185,6 +198,8 @@ class Caller:
             raise
 
     def _record(self, entry: Entry) -> None:
+        if entry.reply.finish_reason == "context_overflow":
+            return  # not paid for, and the same every time
         try:
             self.journal.append(entry)
         except OSError as error:

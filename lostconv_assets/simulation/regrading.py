@@ -60,7 +60,7 @@ async def regrade(batches: Sequence[Batch], old_id: str, grading: Grading) -> No
     home = batches[0].home
     pool = ModelPool(home, Budget(0.0))
     pool.stop(RunStopped(NEEDS_A_CALL))  # the journal still answers
-    line = Line(pool, None, Spending())
+    line = Line(pool, home.journal / batches[0].model_folder, None, Spending())
     for batch in batches:
         _replace_grading(batch, old_id, grading.grading_id)
     for derivation in (Extractor, Scorer):

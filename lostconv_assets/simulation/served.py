@@ -54,7 +54,7 @@ class ServedVersion:
             self._listed, self._looked_at = served_checkpoint(self._model) or self._listed, time.monotonic()
         if self._version.value:  # it has replied before, but no list was kept then
             self._checkpoint.keep(self._listed)
-        return self._checkpoint_objection()
+        return self.checkpoint_objection()
 
     async def look_if_due(self) -> None:
         """A long run can outlast a restart of the server."""
@@ -76,9 +76,9 @@ class ServedVersion:
                 f"{self._version.value!r}. If it is a router, which picks a model for each call, set "
                 f"{setting(self._model, 'router = true')}. Otherwise it has changed. {NEW_SNAPSHOT}"
             )
-        return self._checkpoint_objection()
+        return self.checkpoint_objection()
 
-    def _checkpoint_objection(self) -> str | None:
+    def checkpoint_objection(self) -> str | None:
         first = self._checkpoint.value
         if self._is_router or not (self._listed and first) or self._listed == first:
             return None

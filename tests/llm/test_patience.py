@@ -57,8 +57,12 @@ def test_an_endpoint_that_has_never_answered_may_not_ask_for_a_long_wait(bench):
         bench.ask(bench.model(provider))
 
 
-def test_a_long_first_reply_is_waited_for_where_a_short_one_comes(bench):
+def test_a_long_first_reply_is_waited_for_where_a_short_one_comes(bench, monkeypatch):
+    monkeypatch.setattr("lostconv_assets.llm.sending.PROBE_PAUSE_SECONDS", 0.5)
+
     async def slow(request):
+        if len(provider.requests) == 2:
+            return Status(529, "Overloaded")
         if not is_probe(request):
             await outlast_the_watch(bench, model)
         return "done"
@@ -66,7 +70,7 @@ def test_a_long_first_reply_is_waited_for_where_a_short_one_comes(bench):
     with Provider(slow) as provider:
         model = bench.model(provider, input_usd_per_million=1, output_usd_per_million=1)
         assert bench.ask(model).text == "done"
-    assert sum(map(is_probe, provider.requests)) == 1
+    assert sum(map(is_probe, provider.requests)) >= 2
     assert bench.budget.doubtful_usd > 0
 
 

@@ -107,3 +107,15 @@ def test_a_price_that_cannot_be_known_is_asked_for(given, cause):
     with pytest.raises(InputError, match=cause):
         check_price(given)
     check_price(given.model_copy(update=PRICES))
+
+
+def test_what_a_vendor_gives_away_is_not_free_at_openrouter():
+    assert price(model("gemini/gemma-3-27b-it")).output == 0
+    assert price(model("openrouter/google/gemma-3-27b-it")).output > 0
+
+
+def test_the_cap_holds_where_a_model_that_was_to_be_free_states_a_cost(home):
+    bench, usage = Bench(home, "openrouter"), {"prompt_tokens": 100, "completion_tokens": 100, "cost": 0.3}
+    with Provider(lambda _: Completion("4", usage=usage)) as provider:
+        bench.ask_all(bench.model(provider, id="openrouter/a/b:free", concurrency=1), range(10), budget=1)
+    assert bench.budget.spent_usd == pytest.approx(0.9)

@@ -65,3 +65,17 @@ def test_any_endpoint_that_reads_far_less_than_it_was_sent_is_warned_of(bench, t
     ) as server:
         bench.ask(bench.model(server), text)
     assert any("dropping early turns" in each for each in bench.warnings) == is_warned
+
+
+def test_stored_conversations_that_ollama_cut_short_are_warned_of(capsys):
+    write_sums()
+    with Ollama(lambda request: "Go on. " * 3000) as server:
+        arguments = run_arguments("--api-base", server.origin, model="ollama_chat/llama3")
+        play(*arguments, "--snapshot", "whole")
+        play(*arguments, "--snapshot", "whole")
+        assert "stored conversations" not in capsys.readouterr().err
+        serve = server.serve
+        server.serve = lambda request: serve(request) | {"prompt_eval_count": 4096}
+        play(*arguments)
+        play(*arguments)
+    assert "In 2 of the stored conversations" in capsys.readouterr().err

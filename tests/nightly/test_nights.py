@@ -16,7 +16,7 @@ from lostconv_assets.nightly import webhook as posting
 from lostconv_assets.nightly.night import Night
 from lostconv_assets.store.warehouse import publish
 from tests.support.nights import ListingProvider, Webhook, bare_run, endpoint, evaluate, files_holding
-from tests.support.provider import Stall, Status
+from tests.support.provider import Completion, Stall, Status
 from tests.support.stored_results import published
 from tests.support.sums import adds_up, facts, forgets, rows, write_sums
 
@@ -287,3 +287,27 @@ def test_the_webhook_tries_again_and_never_shows_its_address(webhook, monkeypatc
 def test_nothing_to_watch_is_bad_usage(lostconv):
     refused = lostconv("nightly")
     assert (refused.code, "nothing to do at night" in refused.err) == (2, True)
+
+
+def test_a_night_asks_again_for_the_unreadable_replies_of_the_last(lostconv, provider, webhook):
+    configure(provider)
+    pin(lostconv, 10)
+    provider.respond, since = lambda request: Completion(None, reasoning="210"), len(provider.requests)
+    assert bare_night(1)[0].verdict == "no verdict"
+    assert len(provider.requests) - since <= 10
+
+    provider.respond = forgets
+    assert [each.verdict for each in bare_night(2)] == ["regressed", "regressed"]
+
+
+def test_a_night_gives_up_a_sample_whose_checkpoint_has_changed(lostconv, provider, webhook):
+    configure(provider)
+    pin(lostconv, 10)
+    provider.page = lambda query: {"data": [{"id": "bot", "root": root}]}
+    root, provider.respond = "step-1", lambda request: Status(401) if facts(request) else adds_up(request)
+    assert bare_night(1)[0].verdict == "no verdict"
+
+    root, provider.respond = "step-2", forgets
+    given_up, fresh = bare_night(2)
+    assert "checkpoint changed" in given_up.reason
+    assert fresh.verdict == "regressed"

@@ -20,7 +20,7 @@ def today(monkeypatch):
     return set_today
 
 
-@pytest.mark.parametrize("model_id", ["gpt-4o", "openai/gpt-4o-mini", "openrouter/openai/gpt-4o"])
+@pytest.mark.parametrize("model_id", ["gpt-4o", "gpt-4o-mini"])
 @pytest.mark.parametrize(
     ("day", "words"),
     [("2026-10-15", "None"), ("2026-10-16", WARNING), ("2027-02-01", "was retired on 2027-01-14")],
@@ -45,7 +45,7 @@ def test_every_command_warns_once_of_a_model_in_any_role(lostconv):
         others += [lostconv("nightly"), lostconv("nightly")]
 
     assert (run.code, doctor.code) == (0, 0)
-    assert f"old (labeller) {WARNING} To change over, pass --labeller gpt-6-luna." in run.err
+    assert f"old (labeller) {WARNING}\n" in run.err
     assert [(each.out + each.err).count(WARNING) for each in (run, doctor, *others)] == [1] * 7
 
 
@@ -56,3 +56,15 @@ def test_the_papers_experiment_keeps_its_roles_and_names_their_successors(lostco
 
     assert f"gpt-4o-mini (labeller, user) {WARNING}" in warnings
     assert f"gpt-4o (judge) {WARNING} To change over, pass --judge gpt-6-luna." in warnings
+
+
+@pytest.mark.parametrize(
+    ("model_id", "api_base", "successor", "is_at_hand"),
+    [
+        ("openrouter/openai/gpt-4o", None, "openrouter/openai/gpt-6-luna", True),
+        ("litellm_proxy/gpt-4o", "https://proxy.example", "gpt-6-luna", False),
+    ],
+)
+def test_no_flag_is_advised_that_would_change_provider(model_id, api_base, successor, is_at_hand):
+    retired = retirement.retirement(Model(id=model_id, name=model_id, api_base=api_base))
+    assert (retired.successor, retired.is_successor_at_hand) == (successor, is_at_hand)

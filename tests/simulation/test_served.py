@@ -77,3 +77,12 @@ def test_a_router_is_told_what_to_set_and_then_runs(capsys):
         configure("router = true", tested=provider)
         assert play(*run_arguments()).statuses == {"completed": 6}
     assert "tested is a router" in capsys.readouterr().err
+
+
+def test_a_named_snapshot_is_still_graded_but_not_played_once_its_server_has_moved_on(server):
+    play(*run_arguments("--snapshot", "100"))
+    server.root, n_before = "/checkpoints/step-200", len(server.requests)
+
+    assert play(*run_arguments("--snapshot", "100")).shortfall is None
+    assert "step-200" in play(*run_arguments("--snapshot", "100", runs=2)).shortfall
+    assert len(server.requests) == n_before

@@ -180,7 +180,7 @@ def test_a_thinking_helper_stops_the_run_and_the_advice_mends_it(tested, role, c
 
     shortfall = play(*arguments).shortfall
 
-    assert f"No call to the {role} has brought an answer" in shortfall
+    assert f"The calls to the {role} bring no answer" in shortfall
     assert "--reasoning helper" in shortfall
     assert len(tested.helper.requests) <= MOST_MISSES + 1
     assert play(*arguments, "--reasoning", "helper").statuses == {"completed": 30}
@@ -228,3 +228,44 @@ def test_stored_conversations_with_only_empty_replies_are_flagged(lostconv, test
     assert rows("select conversation_id from conversations where is_all_empty") == [
         (first["conversation_id"],)
     ]
+
+
+def test_a_run_that_has_only_a_hard_question_left_finishes(tested):
+    play(*run_arguments(*FULL, "--limit", 1))
+    tested.respond = lambda request: THOUGHT
+
+    assert play(*run_arguments(*FULL, "--limit", 2)).statuses == {"completed": 2}
+
+
+def test_a_server_that_broke_since_the_last_run_adds_no_zeros(tested):
+    play(*run_arguments(*FULL, "--limit", 1))
+    tested.respond = lambda request: ""
+
+    assert play(*run_arguments(*FULL, "--limit", 4)).statuses == {"completed": 1, "unfinished": 3}
+
+
+def test_a_server_that_breaks_midway_stops_the_run(tested):
+    tested.respond = lambda request: adds_up(request) if len(tested.requests) == 1 else ""
+
+    outcome = play(*run_arguments("--concurrency", 1))
+
+    assert len(tested.requests) <= 2 * MOST_MISSES
+    assert "bring no answer" in outcome.shortfall
+
+
+@pytest.mark.parametrize("no_text", [THOUGHT, Completion("", "content_filter")])
+def test_a_run_in_which_most_replies_have_no_text_is_not_green(tested, no_text):
+    tested.respond = lambda request: no_text if facts(request) else adds_up(request)
+
+    assert "replies have no text" in play(*run_arguments("--limit", 3)).shortfall
+
+
+def test_a_helper_whose_context_cannot_hold_its_reply_stops_the_run_and_fails_doctor(lostconv, tested):
+    tested.helper.respond = lambda request: Status(400, "This model's maximum context length is 8192 tokens.")
+    arguments = run_arguments("--user", "helper", "--reasoning", "helper", "--setting", "sharded")
+
+    outcome = play(*arguments)
+
+    assert not outcome.statuses["completed"]
+    assert "a lower max_tokens" in outcome.shortfall
+    assert lostconv("doctor", *arguments[1:]).code == 1
