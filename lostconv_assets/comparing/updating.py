@@ -9,12 +9,12 @@ from lostconv_assets.logs.regrading import regrade_imports
 from lostconv_assets.session.regrading import regrade_home
 from lostconv_assets.session.watcher import Watcher
 from lostconv_assets.simulation.grading import Grading
-from lostconv_assets.store.warehouse import open_warehouse, publish
+from lostconv_assets.store.warehouse import is_outdated, open_warehouse, publish
 
 
 def bring_up_to_date(home: Home, watcher: Watcher) -> None:
-    """Regrade what earlier scorers graded, and publish it."""
-    if any([regrade_home(home, watcher), regrade_imports(home, watcher)]):
+    """Regrade what earlier scorers graded, and publish it in today's tables."""
+    if any([regrade_home(home, watcher), regrade_imports(home, watcher), is_outdated(home)]):
         _publish(home, watcher)
 
 

@@ -24,7 +24,7 @@ from lostconv_assets.store.models import sql_project
 from lostconv_assets.store.opening import OFFLINE, HeldByWriter, open_read_only, open_warehouse, waiting_copy
 from lostconv_assets.store.snapshot import Snapshot
 
-__all__ = ["Publication", "open_warehouse", "publish"]
+__all__ = ["Publication", "is_outdated", "open_warehouse", "publish"]
 
 Connect = Callable[[Path, dict[str, Any]], AbstractContextManager[DuckDBPyConnection]]
 
@@ -51,6 +51,14 @@ class Publication:
 
 def connect_plainly(path: Path, config: dict[str, Any]) -> DuckDBPyConnection:
     return duckdb.connect(path, config=config)
+
+
+def is_outdated(home: Home) -> bool:
+    """Whether other SQL than today's built the warehouse, so that it may lack columns."""
+    if not (home.warehouse.exists() and home.parquet.exists()):
+        return False
+    with open_warehouse(home) as warehouse:
+        return read_manifest(warehouse).sql_hash != sql_project().sql_hash
 
 
 def publish(home: Home, connect: Connect = connect_plainly) -> Publication:
