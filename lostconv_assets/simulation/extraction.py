@@ -62,11 +62,12 @@ class Extractor(Derivation):
             "is_cut_off": turns[-1].finish_reason == "length",
             "blocks_score": False,
         }
-        if extraction := self.grading.extract_for_free(scene, turns[-1]):
-            return row | vars(extraction)
-        if row["conversation_id"] not in self._label_all and not await self._could_decide(scene, turns[-1]):
-            return row
+        is_wanted = row["conversation_id"] in self._label_all
         try:
+            if extraction := self.grading.extract_for_free(scene, turns[-1]):
+                return row | vars(extraction)
+            if not is_wanted and not await self._could_decide(scene, turns[-1]):
+                return row
             return row | vars(await self.grading.extract_by_model(scene, turns))
         except (Fault, RunStopped) as error:
             return row | halt(error) | {"blocks_score": await self._could_decide(scene, turns[-1])}

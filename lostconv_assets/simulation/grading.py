@@ -9,6 +9,7 @@ from lostconv_assets.hashing import content_hash, identity_hash
 from lostconv_assets.records import FULL_MARKS, Label, Reading, Verdict
 from lostconv_assets.simulation.judges import ModelJudge
 from lostconv_assets.simulation.labellers import ModelLabeller
+from lostconv_assets.simulation.reading import candidates_of, reading_of
 from lostconv_assets.simulation.scene import Scene, Turn
 from lostconv_assets.simulation.speakers import Speaker
 from lostconv_assets.simulation.verdicts import Verdicts
@@ -89,7 +90,7 @@ class Grading:
         if self.task.has_partial_credit or turn.plays_on:
             return True
         # From the end, where a final answer usually stands.
-        for candidate in reversed(self.task.candidates(turn.graded_text)):
+        for candidate in reversed(candidates_of(self.task, turn.graded_text)):
             if (await self.score(scene, turn, candidate)).score >= FULL_MARKS:
                 return True
         return False
@@ -99,16 +100,16 @@ class Grading:
         text = turn.graded_text
         if not text.strip():
             return Extraction("missing", None, "rule")
-        reading = self.task.read(text)
+        reading = reading_of(self.task, text)
         is_sure = reading.is_sure or not self.has_labeller
-        if is_sure or (turn.is_only_turn and len(self.task.candidates(text)) <= 1):
+        if is_sure or (turn.is_only_turn and len(candidates_of(self.task, text)) <= 1):
             return self._extraction(turn, reading, "rule")
         for row in scene.earlier_labels:
             if (row["turn"], row["reply_hash"]) != (turn.turn, content_hash(text)):
                 continue
             if row["label_source"] == "fallback":
                 return self._extraction(turn, reading, "fallback")
-            candidates = self.task.candidates(text)
+            candidates = candidates_of(self.task, text)
             if row["label"] != "answer_attempt" or row["answer"] in candidates:
                 return Extraction(row["label"], row["answer"], "model")
             if not candidates or (row["answer"] and len(candidates) == 1):  # there is nothing to choose
@@ -119,7 +120,7 @@ class Grading:
         assert self.labeller
         if reading := await self.labeller.read(scene, turns, self.grader_id):
             return self._extraction(turns[-1], reading, "model")
-        return self._extraction(turns[-1], self.task.read(turns[-1].graded_text), "fallback")
+        return self._extraction(turns[-1], reading_of(self.task, turns[-1].graded_text), "fallback")
 
     async def score(self, scene: Scene, turn: Turn, answer: str) -> Verdict:
         if self.judge and self._judge_id:

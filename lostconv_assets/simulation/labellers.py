@@ -10,6 +10,7 @@ from lostconv_assets.hashing import content_hash
 from lostconv_assets.json_reply import find_object
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Label, Reading
+from lostconv_assets.simulation.reading import candidates_of
 from lostconv_assets.simulation.scene import Scene, Turn
 from lostconv_assets.simulation.speakers import Speaker
 
@@ -29,7 +30,7 @@ class ModelLabeller:
         """Label the last of `turns`; None if the model gives nothing usable."""
         latest = turns[-1]
         candidates = {
-            f"c{number}": text for number, text in enumerate(scene.task.candidates(latest.graded_text), 1)
+            f"c{number}": text for number, text in enumerate(candidates_of(scene.task, latest.graded_text), 1)
         }
         content = self.prompts.render(
             "simulation/labeller_turn",

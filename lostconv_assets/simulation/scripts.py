@@ -6,6 +6,7 @@ from random import Random
 
 from lostconv_assets.errors import Fault
 from lostconv_assets.records import FULL_MARKS, Instruction
+from lostconv_assets.simulation.reading import reading_of
 from lostconv_assets.simulation.scene import Cue, Scene, Turn, Twist
 from lostconv_assets.simulation.users import User
 from lostconv_assets.tasks.base import JudgedTask, Task
@@ -56,7 +57,7 @@ async def _first_wrong(scene: Scene, replies: Sequence[str]) -> str:
         return replies[0]
     assert scene.verdicts
     for reply in replies:
-        answer = scene.task.read(reply).answer
+        answer = reading_of(scene.task, reply).answer
         if answer is None or (await scene.verdicts.of(scene.instruction, answer)).score < FULL_MARKS:
             return reply
     raise Fault(

@@ -7,10 +7,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cached_property
 
-from lostconv_assets.errors import Fault, RunStopped
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home, folder_name
 from lostconv_assets.records import Instruction, Verdict
+from lostconv_assets.simulation.reading import errors_as_faults
 from lostconv_assets.tasks.base import Judge, JudgedTask, Task
 
 
@@ -54,12 +54,8 @@ class Verdicts:
         return Verdict(score=score, basis=basis)
 
     async def _checked(self, decide: Callable[[], Awaitable[Verdict]]) -> Verdict:
-        try:
+        with errors_as_faults(self._task):
             return await decide()
-        except (Fault, RunStopped):
-            raise
-        except Exception as error:  # one answer that breaks a scorer must not end a paid run
-            raise Fault(f"The {self._task.name} scorer failed: {error!r}") from error
 
     @cached_property
     def _known(self) -> dict[str, tuple[float, str | None]]:

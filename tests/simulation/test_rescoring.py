@@ -45,3 +45,27 @@ def test_an_earlier_answer_that_turns_right_ends_it_there(lostconv, stopped_at_t
     assert len(stopped_at_turn_two.requests) == 2
     assert rows("select n_turns, score from conversations") == [(1, 100)]
     assert rows("select turn, is_counted from turns order by 1") == [(1, True), (2, False)]
+
+
+@pytest.mark.parametrize("method", ["read", "candidates"])
+def test_a_reply_that_breaks_the_rules_fails_alone_and_is_kept(lostconv, monkeypatch, method):
+    math = task_classes()["math"]
+    sound = getattr(math, method)
+    replies = iter(["Oddly, 210.", *["The answer is 210."] * 20])
+
+    def broken(task, reply):
+        return [][0] if reply == "Oddly, 210." else sound(task, reply)
+
+    with Provider(lambda _: next(replies)) as provider:
+        configure(tested=provider)
+        write_sums(2)
+        with monkeypatch.context() as patch:
+            patch.setattr(math, method, broken)
+            lostconv(*SHARDED)
+        assert rows("select status from conversations order by 1") == [("completed",), ("failed",)]
+        assert "IndexError" in rows("select error from conversations where status = 'failed'")[0][0]
+
+        assert lostconv(*SHARDED).code == 0
+
+        assert rows("select distinct status from conversations") == [("completed",)]
+        assert len(provider.requests) == rows("select count(*) from turns")[0][0]
