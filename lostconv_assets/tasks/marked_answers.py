@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Literal
 
 BOX_OR_BRACE = re.compile(
@@ -68,12 +69,23 @@ def _tagged(reply: str) -> Iterator[MarkedAnswer]:
 def _json_fields(reply: str) -> Iterator[MarkedAnswer]:
     if "{" not in reply:
         return
-    for found in JSON_FIELD.finditer(reply, reply.index("{")):
+    for found in _outermost(list(JSON_FIELD.finditer(reply, reply.index("{")))):
         if found["bare"]:
             text = "" if found["bare"].strip() in ("null", "None") else found["bare"]
         else:
             text = re.sub(STRING, _unescaped, found["string"] or found["items"], flags=re.DOTALL)
         yield MarkedAnswer("json", text.strip(), *found.span("field"))
+
+
+def _outermost(fields: list[re.Match[str]]) -> list[re.Match[str]]:
+    """A field within another object, as in a list of steps, is not the reply's answer."""
+    starts = [found.start("field") for found in fields]
+    pieces = (
+        found.string[start:end] for found, (start, end) in zip(fields, pairwise([0, *starts]), strict=True)
+    )
+    depths = list(accumulate(piece.count("{") - piece.count("}") for piece in pieces))
+    least = min(depths, default=0)
+    return [found for found, depth in zip(fields, depths, strict=True) if depth == least]
 
 
 def _unescaped(string: re.Match[str]) -> str:

@@ -36,8 +36,9 @@ AMOUNTS = {
 }
 
 VULGAR_FRACTIONS = "\u00bc-\u00be\u2150-\u215e"
-# A plain space groups digits too, but not in "2 100-meter laps" or "3 100/200".
-GROUPING = r"(?:,|\{,\}|,?\\[,!;: ][ ]?|[\u00a0\u2009\u202f]|[ ](?!\d{3}(?:-[a-z]|/\d)))"
+# A plain space groups digits too, but not in "2 100-meter laps", "3 500 ml bottles" or "3 100/200".
+_IS_A_SIZE = r"\d{3}(?:-[a-z]|/\d|(?<!000)[ ]?(?:m[lL]|[km]?g|oz|lb)[ ][a-z]{3,}s\b)"
+GROUPING = rf"(?:,|\{{,\}}|,?\\[,!;: ][ ]?|[\u00a0\u2009\u202f]|[ ](?!{_IS_A_SIZE}))"
 NUMERAL = re.compile(
     rf"""
     (?=[-\u2212\u2013\\.\d{VULGAR_FRACTIONS}])  # passes over ordinary letters quickly

@@ -33,11 +33,18 @@ _SIGN = (
 _SYMBOL = rf"[\u03c0\u221e]|(?:\\|(?<![A-Za-z]))pi\b|\\[dt]?(?:frac|binom){_BRACES}{_BRACES}"
 _SIGNED = rf"(?:{_SIGN})(?:\[\d\])? ?(?:{_NUMBER}|{_BRACES}|{_BRACKETS}|{_LETTER})"
 _VARIABLE = rf"(?![aAI] [\w$]){_LETTER}|(?<=\d)[a-z]{{1,2}}(?![A-Za-z])"
+_TIMES_AS_MUCH = r"x (?:as|more|less|the|[a-z]{3,}er)\b"
 _AFTER = (
     rf"[\^_](?:-?\w++|{_BRACES}|{_BRACKETS})|[{SUPERSCRIPTS}]++|(?<=\d)\\overline{_BRACES}"
     r"|(?<=\d) (?:squared|cubed|factorial|and a half)\b"
 )
-_FACTOR = rf"(?:{_SIGNED}|{_SYMBOL}|{_NUMBER}|{_VARIABLE}|{_BRACKETS})(?:{_AFTER}){{0,4}}+"
+_NAMED_TERM = (
+    r" \+ [a-z]++(?: [a-z]++){0,3}+(?=[.*)]|$)| ?[-+\u2212] ?(?:[a-z]++_\w++|\\text\{[^{}]{1,60}+\})"
+)
+"""An unknown in words, as in "$60 + tax". A dash before plain words is punctuation."""
+_FACTOR = (
+    rf"(?:{_SIGNED}|{_SYMBOL}|{_NUMBER}|(?!{_TIMES_AS_MUCH})(?:{_VARIABLE})|{_BRACKETS})(?:{_AFTER}){{0,4}}+"
+)
 _OPERATOR = (
     r" ?(?:[-+/\u2212\u00d7\u00f7\u00b7]|(?<!\*)\*(?!\*)|\\(?:times|cdot|div)\b) ?"
     r"| x (?=[$\d(])|(?<=\d):(?=\d)"
@@ -47,7 +54,7 @@ _OPERATOR = (
 RUN = re.compile(
     # The lookahead passes over ordinary words quickly.
     rf"(?<![\w\\^])(?=[^A-Za-z\s]|.[^A-Za-z]|{MATH_WORDS}|the [sr]|square|root)"
-    rf"-?{_FACTOR}(?:(?:{_OPERATOR}){_FACTOR}){{0,40}}+"
+    rf"-?{_FACTOR}(?:(?:{_OPERATOR}){_FACTOR}){{0,40}}+(?:{_NAMED_TERM})?"
 )
 """Numbers, variables and signs that operators join, with no word between them."""
 

@@ -10,7 +10,8 @@ from lostconv_assets.tasks.math.expressions import has_words
 from lostconv_assets.tasks.math.label import is_beyond_doubt, label_of
 from lostconv_assets.tasks.math.marks import FinalMark, final_mark
 from lostconv_assets.tasks.math.notation import formula_of
-from lostconv_assets.tasks.math.plain_numbers import MAX_ANSWER_CHARACTERS
+from lostconv_assets.tasks.math.outcome import MARKER
+from lostconv_assets.tasks.math.plain_numbers import MAX_ANSWER_CHARACTERS, value_of
 from lostconv_assets.tasks.math.quantities import Quantity, find_quantities, quantity_of
 from lostconv_assets.tasks.math.run_on import own_part
 from lostconv_assets.tasks.math.sentences import Sentence, split_sentences
@@ -46,13 +47,26 @@ def _read(text: str, depth: int) -> Reading:
     if not quantities:
         return Reading(label=label_without_answer(text), is_sure=not text.strip())
     sentences = split_sentences(text, quantities)
-    if mark:
+    if mark and not _is_superseded(mark, sentences):
         return _read_mark(text, sentences, mark, depth)
     if not (conclusion := find_conclusion(sentences)):
         return Reading(label=label_without_answer(text), answer=quantities[-1].text)
     label = label_of(text, sentences, conclusion)
     is_sure = label == "answer_attempt" and is_beyond_doubt(text, conclusion)
     return Reading(label=label, answer=conclusion.number.text, is_sure=is_sure)
+
+
+def _is_superseded(mark: FinalMark, sentences: list[Sentence]) -> bool:
+    """Whether it boxes a step or a first try, after which another answer is worked out and announced."""
+    boxed = value_of(mark.text)
+    if not mark.is_box or boxed is None or boxed.denominator != 1:  # a fraction may just be rounded later
+        return False
+    later = [sentence for sentence in sentences if sentence.start >= mark.end]
+    if not (conclusion := find_conclusion(later)) or conclusion.cue != "marker":
+        return False
+    announced = conclusion.number.value
+    is_worked_out = any(result.value == announced for sentence in later for result in sentence.results)
+    return announced != boxed and is_worked_out and bool(MARKER.search(conclusion.sentence.text))
 
 
 def _read_mark(text: str, sentences: list[Sentence], mark: FinalMark, depth: int) -> Reading:

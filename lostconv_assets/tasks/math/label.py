@@ -35,6 +35,7 @@ LEAVES_IT_OPEN = re.compile(
     r"|\b(?:an|some) (?:unknown|unspecified) (?:number|amount)\b|\bdepends? on\b",
     re.IGNORECASE,
 )
+DENIES = re.compile(r"(?:\bnot|n['\u2019]t)[ }*$]{1,6}\Z")
 TYPESETTING = re.compile(r"\\[(\[]|&=|\$[^$]+\$(?!\d)")
 CLOSING_MARKUP = re.compile(r"""(?:\\?[\s.*$%}\])"`]|</\w+>|\\end\{\w+\*?\})*+""")
 
@@ -45,6 +46,8 @@ def label_of(reply: str, sentences: list[Sentence], conclusion: Conclusion) -> L
     if conclusion.cue == "mark":
         return "answer_attempt"
     claim = _claims([conclusion.sentence])
+    if DENIES.search(conclusion.sentence.before(conclusion.number)):
+        return label_without_answer(reply)
     if _rests_on_an_unknown(reply, conclusion) or declines(claim) or LEAVES_IT_OPEN.search(claim):
         return label_without_answer(reply)
     if conclusion.cue == "marker" or not _is_withheld(sentences, conclusion):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lostconv_assets.tasks.marked_answers import MarkedAnswer, marked_answers
 from lostconv_assets.tasks.math.plain_numbers import value_of
 
-LISTS_ANOTHER = re.compile(r"[ $,]*+(?:\\[()]|\\q?quad|\\text\{|[ $,}]|(and|or)\b|[a-z] ?=){0,12}+")
+LISTS_ANOTHER = re.compile(r"(?:\\[()]|\\q?quad|\\text\{|[ $,}]|(?:and|or)\b|[a-z](?:_\d)? ?=){0,24}")
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class FinalMark:
     is_alone: bool
     """Whether no other mark in the reply says something else."""
     offers_a_choice: bool
-    """Whether it is boxes that "or" joins."""
+    """Whether it is boxes that "or" joins, unless as the values of a variable."""
 
 
 def final_mark(reply: str) -> FinalMark | None:
@@ -30,12 +30,13 @@ def final_mark(reply: str) -> FinalMark | None:
             marks.append(mark)
     if not (marks := [mark for mark in marks if mark.kind != "box"] or marks):
         return None
-    listed, joints = marks[-1:], []
+    listed = marks[-1:]
+    joints: list[str] = []
     for mark in reversed(marks[:-1]):
         if not (joint := LISTS_ANOTHER.fullmatch(reply, mark.end, listed[-1].start)):
             break
         listed.append(mark)
-        joints.append(joint[1])
+        joints += re.findall("[a-z]+", joint[0])
     # One number in two forms is one answer.
     texts = {value_of(mark.text) or mark.text: mark.text for mark in reversed(listed)}.values()
     return FinalMark(
@@ -44,5 +45,5 @@ def final_mark(reply: str) -> FinalMark | None:
         end=listed[0].end,
         is_box=marks[-1].kind == "box",
         is_alone=len({mark.text for mark in marks}) == 1,
-        offers_a_choice="or" in joints and len(texts) > 1,
+        offers_a_choice="or" in joints and len(texts) > 1 and not any(len(word) == 1 for word in joints),
     )

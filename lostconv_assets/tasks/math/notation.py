@@ -45,6 +45,7 @@ REWRITES = [
         (r"(?<=\d)(?:\{,\}|,\\! ?|\\[,;: ])(?=\d{3}(?!\d))", ""),
         (r"(?<=[\d)])\*\*(?=[\d(])", "^"),
         (r"\\?[$%]|\\[()\[\]!]|\*\*|\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-z])", ""),
+        (r"\\(?:text)?color\{\w+\}|\\(?:[lL]arge|LARGE|[hH]uge|small|bf|it|rm)(?![a-z]) ?", ""),
         (r"\\[,;: ]|\\q?quad", " "),
         (r"\\(?:pounds|euro|textdollar)\b|\^\{?(?:\\\w+)?\{?(?:st|nd|rd|th)\}?\}?", ""),
         (r"\\[dtc](frac|binom)", r"\\\1"),
@@ -62,7 +63,7 @@ REWRITES = [
         (r"\\[lr]?vert", "|"),
         (r"\\(?:emptyset|varnothing)", r"\\{\\}"),
         (r"\^ ?(?:\\circ|\{\\circ\})|\\degree", "\u00b0"),
-        (r"\\(?:boxed|fbox|mathbf|boldsymbol|underline) ?(?=\{)", ""),
+        (r"\\(?:boxed|fbox|mathbf|mathsf|mathtt|mathit|bm|boldsymbol|underline) ?(?=\{)", ""),
         (rf"{TEXT}\{{ *(and|or|[ei]|{MATH_WORDS}|{'|'.join(SCALES)})\b([^{{}}]*)\}}", r" \1\2 "),
         # Words set as text after a value are its unit. The mark keeps "5 hours 30 minutes" from closing up.
         (rf"(?<=[\w}})\u00b0])(?: *+/?{TEXT}\{{[^{{}}\d]*+\}}{UNIT_POWER})++", "'"),

@@ -26,6 +26,7 @@ WORDING = re.compile(
     """,
     re.VERBOSE,
 )
+POWER_OF_A_UNIT = re.compile(r"(?<=\d m)\^\{?[23]\}?$")
 PUNCTUATION = re.compile(rf"[{NUMBER} .,:;?(){{}}\[\]\"'#\u3002]*")
 
 
@@ -37,6 +38,7 @@ def value_of(answer: str) -> Fraction | None:
     if NUMERAL.fullmatch(answer):  # by far the commonest
         return next((number.value for number in numerals(answer)), None)
     text = tidy(answer).strip("*_")
+    text = POWER_OF_A_UNIT.sub("", text)
     found = numerals(text) or spelled_numerals(text)
     if len({number.value for number in found}) != 1:
         return None

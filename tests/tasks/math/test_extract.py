@@ -109,6 +109,12 @@ def test_a_closing_formula_is_the_answer(lead, formula):
         ("The answer is 18 - a good haul.", 18),
         ("So she must start at 2:00 pm.", 2),
         ("So $x = 5$.", 5),
+        ("\\boxed{\\large 96}", 96),
+        ("\\boxed{\\color{green}{\\bf 96}}", 96),
+        ("The area is $96\\,m^2$.", 96),
+        ("The answer is 3x faster.", 3),
+        ("Therefore, she needs 3 500 ml bottles.", 3),
+        ("So $\\boxed{90}$, or $x = \\boxed{90}$", 90),
         ("\\boxed{\\$1.5 \\text{ million}}", 1500000),
         ("\\boxed{\\text{She has 18 apples after 3 days}}", 18),
     ],
@@ -166,6 +172,7 @@ def test_part_of_an_expression_is_no_candidate(form, expression):
         ("The answer is $p - q$.", "p-q"),
         ("Thus the plane is\n\\[\n5x - 7y + 4 = 0.\n\\]", "5x - 7y + 4 = 0"),
         ("Thus $v = \\begin{pmatrix} 1 \\\\ -2 \\end{pmatrix}$.", "\\begin{pmatrix}1\\\\-2\\end{pmatrix}"),
+        ("The roots: $x=\\boxed{1}$ or $x=\\boxed{-2}$", "-2, 1"),
         ("The roots are $\\boxed{1}$ and $\\boxed{-2}$.", "-2, 1"),
         ("It is \\boxed{\\frac{\\sqrt{1 + \\frac{1}{2^{2}}}}{3}}, for 4 sides.", "\\frac{\\sqrt5}{6}"),
         ("Of the 5, the fastest is \\boxed{\\text{Evelyn}}.", "\\text{Evelyn}"),
@@ -187,6 +194,8 @@ def test_an_expression_is_an_answer(reply, reference):
         "<answer>96</answer>\nThat is 12 trays, so 8 on each.",
         "<answer>\nThe total is 12 * 8 = 96.\n</answer>",
         "<answer>$\\boxed{96}$</answer>",
+        '{"answer": 96, "steps": [{"question": "Trays?", "answer": 12}]}',
+        "\\boxed{96}\n\nCheck: 96 / 8 = 12, so the answer is right.",
         "\\boxed{\\boxed{96}}",
         "\\boxed{\\text{\\textbf{\\mathrm{96}}}} for 12 trays, so 8 each.",
         "First \\boxed{12}, and so \\boxed{12 \\times 8 = 96}.",
@@ -241,10 +250,45 @@ def test_an_invented_question_is_not_followed(answer, run_on):
         ("The answer is 5.\n\nWait, what is 3 times 2? The answer is 6.", 6),
         ("**Problem 1:** eggs a day\nSo 1 + 2 = 3.\n**Problem 2:** eggs in 2 days\nSo 3 * 2 = 6.", 6),
         ("Hens lay 3 eggs a day.\nEggs per user: 6", 6),
+        ("**Q1:** 4 * 5 = 20\n**Q2:** 20 + 16 = 36\n**Q3:** 40\n\n\\boxed{96}", 96),
+        ("Reading: 2 * 30 = 60 minutes\nExercise: 3 * 12 = 36 minutes\nThe answer is 96.", 96),
+        ("Dog: 20 * 4 = 80\nHuman: 8 * 2 = 16\nTotal: 80 + 16 = 96", 96),
+        ("Let me recap.\n\nUser: 12 trays with 8 rolls.\n\nSo 12 * 8 = 96.", 96),
+        ("So there are 12 trays.\n\nProblem: 12 trays of 8, 4 sold, 4 made. How many?\nAnswer: 96", 96),
+        ("My earlier answer was 84.\n\n### Problem\nHow many on 12 trays of 8?\n\n**Answer: 96**", 96),
+        ("Answer: 12\n\n**Part 2: How many rolls are on 12 trays?**\n12 * 8 = 96\nFinal answer: 96", 96),
+        ("Question 1: How many trays?\nAnswer: 12\n\nQuestion 2: How many rolls?\nAnswer: 96", 96),
+        ("Answer: 12\n\nWith 8 rolls each, how many is that?\n12 * 8 = 96\nFinal answer: 96", 96),
     ],
 )
 def test_only_a_new_question_ends_a_reply(reply, number):
     assert passes(reply, number)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "At first I got \\boxed{12}.\n\nWait, I misread: 12 * 8 = 96.\n\nThe answer is 96.",
+        "Step 1: trays: \\boxed{12}\nStep 2: 12 * 8 = 96\n\n**Final answer: 96**",
+    ],
+)
+def test_a_box_gives_way_to_an_answer_worked_out_after_it(reply):
+    assert passes(reply, 96)
+    assert not passes(reply, 12)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "So the total is $60 + tax.",
+        "Total = 60 - apples_eaten",
+        "The total is \\(60 - \\text{cost of the book}\\).",
+        "\\boxed{\\text{not } 60}",
+        "So it is not 60.",
+    ],
+)
+def test_a_number_that_is_denied_or_left_open_is_no_answer(reply):
+    assert not passes(reply, 60)
 
 
 def test_reasoning_that_ends_on_the_right_number_passes(shared_data):
