@@ -47,14 +47,14 @@ def test_an_earlier_answer_that_turns_right_ends_it_there(lostconv, stopped_at_t
     assert rows("select turn, is_counted from turns order by 1") == [(1, True), (2, False)]
 
 
-@pytest.mark.parametrize("method", ["read", "candidates"])
-def test_a_reply_that_breaks_the_rules_fails_alone_and_is_kept(lostconv, monkeypatch, method):
+@pytest.mark.parametrize(("method", "odd"), [("read", "Oddly, 210."), ("candidates", "Odd.")])
+def test_a_reply_that_breaks_the_rules_fails_alone_and_is_kept(lostconv, monkeypatch, method, odd):
     math = task_classes()["math"]
     sound = getattr(math, method)
-    replies = iter(["Oddly, 210.", *["The answer is 210."] * 20])
+    replies = iter([odd, *["The answer is 210."] * 20])
 
     def broken(task, reply):
-        return [][0] if reply == "Oddly, 210." else sound(task, reply)
+        return [][0] if reply == odd else sound(task, reply)
 
     with Provider(lambda _: next(replies)) as provider:
         configure(tested=provider)
