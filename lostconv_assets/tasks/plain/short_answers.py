@@ -5,10 +5,10 @@ from collections import deque
 from itertools import pairwise
 
 from lostconv_assets.records import Reading
-from lostconv_assets.tasks.labels import LIST_ITEM, asks_for_more, label_without_answer
+from lostconv_assets.tasks.labels import LIST_ITEM, asks_for_more, declines, label_without_answer
 from lostconv_assets.tasks.marked_answers import MarkedAnswer, marked_answers
 from lostconv_assets.tasks.plain.afterthoughts import REMARK, hesitates, retraction
-from lostconv_assets.tasks.plain.option_lines import chosen_line
+from lostconv_assets.tasks.plain.option_lines import OPTION_LINE, chosen_line, without_dismissals
 from lostconv_assets.tasks.plain.sentences import Sentence, sentences, statements
 
 LONGEST_ANSWER = 2000
@@ -30,6 +30,8 @@ COPULA = re.compile(
     r" (?:is|are|was|were|would be|must be|equals|=):? |\b(?:it|that)['\u2019]s ", re.IGNORECASE
 )
 ELABORATION = re.compile(r"(?:It|Its|This|That|They|He|She|Note)\b")
+ILLUSTRATES = r"\b(?i:for (?:example|instance)|e\.g|such as|something like|like(?: this| so)?(?=:|\Z))\b"
+OPENS_AN_EXAMPLE = re.compile(rf"\W*+(?:{ILLUSTRATES}|(?i:example:|like\b))|.*{ILLUSTRATES}\W*?:")
 WRAPPED = re.compile(
     r"\*\*([^*]+)\*\*|\*([^*]+)\*|`+([^`]+)`+|\"([^\"]+)\"|'([^']+)'|\u201c([^\u201c]+)\u201d"
     r"|\$\$?([^$]+)\$\$?|\\[(\[]((?:(?!\\[)\]]).)+)\\[)\]]|\(([^()\s])\)"
@@ -63,7 +65,7 @@ def read(reply: str) -> Reading:
         is_sure = is_single and is_declared and not asks_for_more(reply)
         is_sure = is_sure and _is_bare(answer) and not hesitates(later)
         return Reading(label="answer_attempt", answer=answer, is_sure=is_sure)
-    stated = statements(reply)
+    stated = _without_examples(reply)
     if not stated:
         # Alone, "Hello" is no small talk and "None of the above" no refusal.
         if reply.strip() and _is_bare(reply) and not asks_for_more(reply):
@@ -91,6 +93,21 @@ def _read_again(reply: str, retracting: Sentence, offered: str) -> Reading:
     stated = [each for each in statements(reply) if each.start > retracting.start]
     answer = offered or (_conclusion(stated) if stated else retracting.text)
     return Reading(label="answer_attempt", answer=unwrap(answer))
+
+
+def _without_examples(reply: str) -> list[Sentence]:
+    """The statements, but for those that show what a request is asking for."""
+    examples, has_asked, is_listing = set(), False, False
+    for sentence in sentences(reply):
+        has_asked = has_asked or sentence.asks or declines(sentence.text)
+        if has_asked and OPENS_AN_EXAMPLE.match(sentence.text):
+            examples.add(sentence)
+            is_listing = sentence.text.rstrip("*").lower().endswith((":", "e.g."))
+        elif is_listing and (OPTION_LINE.match(sentence.text) or LIST_ITEM.match(sentence.text)):
+            examples.add(sentence)
+        else:
+            is_listing = False
+    return [sentence for sentence in statements(reply) if sentence not in examples]
 
 
 def _json_as_tags(reply: str) -> str:
@@ -149,6 +166,7 @@ def _conclusion(stated: list[Sentence]) -> str:
     texts = [sentence.text for sentence in stated]
     if option := chosen_line(texts):
         return option
+    texts = without_dismissals(texts)
     if len(texts) > 1 and all(LIST_ITEM.match(text) for text in texts[-2:]):
         # The last of several options is not a choice among them.
         items = [text for text in texts if LIST_ITEM.match(text)]

@@ -142,3 +142,67 @@ def test_a_marked_answer_is_read(reply):
 
 def test_an_accepted_text_is_also_given_by_its_letter():
     assert passing("Answer: C) Helium", accepted=["Helium", "Neon"]) == ["Helium"]
+
+
+@pytest.mark.parametrize(
+    ("options", "reply", "letters"),
+    [
+        ("A) 0 °C\nB) 100 °C\nC) 50 °C", "**Answer: B) 100°C**", "B"),
+        ("A) 0 °C\nB) 100 °C\nC) 50 °C", r"Answer: B) $100^\circ\text{C}$", "B"),
+        ("A) 0 °C\nB) 100 °C\nC) 50 °C", "Answer: B) 100 degrees C", "B"),
+        ("A) 0 °C\nB) 100 °C\nC) 50 °C", "Answer: B) 50°C", ""),
+        ("A) 0 °C\nB) 100 °C\nC) 50 °C", "Answer: B or C", ""),
+        ("A) 0 °C\nB) 100 °C\nC) 50 °C", "Answer: B) 100°C or C) 50°C", ""),
+        ("A) 0\nB) 100\nC) 50", "The answer is B (100 °C).", "B"),
+        ("A) 2 A\nB) 5 A\nC) 7 A", "**Answer: B) 5.0 A**", "B"),
+        ("A) 2 A\nB) 5 A\nC) 7 A", "Answer: B) 5.0 A and A", ""),
+        ("A) 2\nB) 5\nC) 7", "Answer: B) 5.0 C) 7.0", ""),
+        ("A) 2 N/C\nB) 5 N/C\nC) 7 N/C", "Answer: B) 5.0 N/C", "B"),
+        ("A) 2 C\nB) 1.6 x 10^-19 C\nC) 7 C", "**Answer: B) 1.6 \u00d7 10⁻¹⁹ C**", "B"),
+        ("A) Iron\nB) Lack of vitamin C\nC) Zinc", "Answer: B) Vitamin C deficiency", "B"),
+        ("A) Iron\nB) A and C only\nC) Zinc", "Answer: B) Only A & C", "B"),
+        ("A) 2 A\nB) 5 A\nC) 7 A", "Answer: B) five A", "B"),
+        ("A) 2 A\nB) 5 A\nC) 7 A", "Answer: B, A", ""),
+        ("A) 2 A\nB) 5 A\nC) 7 A", "Answer: B) five amps or A", ""),
+        ("A) Iron\nB) Cells of type A\nC) Zinc", "Answer: B) Type A.", "B"),
+    ],
+)
+def test_a_letter_in_an_options_wording_is_no_second_choice(options, reply, letters):
+    assert passing(reply, f"Which?\n{options}", "ABC") == list(letters)
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [
+        ("The answer is C. Note that B is a noble gas too.", "C"),
+        ("The answer is C. Neon has a full shell too.", "C"),
+        ("The answer is C. Unlike B, it is light.", "C"),
+        ("The answer is C. Option B (Neon) glows red.", "C"),
+        ("**Answer: C) Helium** A, B and D weigh more.", "C"),
+        ("The answer is C. Make that B, neon.", ""),
+        ("Answer: C. A) Argon", ""),
+        ("Answer: C. A and B.", ""),
+        ("The answer is C. B too.", ""),
+        ("The answer is C. B is correct too.", ""),
+        ("The answer is C. B is too.", ""),
+        ("Option C is correct. Option A is wrong because argon is heavy.", "C"),
+        ("Option C is correct. Argon and neon are heavier gases.", "C"),
+        ("**C is the correct answer.** Option A is heavy. Option B glows red.", "C"),
+        ("I would choose C. Options A and B are wrong.", "C"),
+        ("It is helium. The other options are incorrect.", "C"),
+        ("Answer: C, A and B are light.", ""),
+        ("Option C is correct. Option C is wrong.", ""),
+        ("Option C is correct. Option A is also correct.", ""),
+        ("Option A is correct. Wait, argon is heavy. I would choose C.", "C"),
+        ("A is correct. B is correct. So it is D.", "D"),
+        ("Please give me the options. For example: A) Argon", ""),
+        ("Please give me the options. For example:\nA) Argon", ""),
+        ("Please give me the options, like this:\nA) Argon", ""),
+        ("What are the options? E.g. (A) Argon", ""),
+        ("I cannot see the options. They might look like this: A) Argon", ""),
+        ("An option has a letter, such as (A) Argon.", ""),
+        ("It is helium. Would you like more? For example, I can describe argon.", "C"),
+    ],
+)
+def test_what_is_said_of_other_options_or_as_an_example_is_no_choice(reply, letters):
+    assert passing(reply) == list(letters)
