@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from lostconv_assets.records import Reading
+from lostconv_assets.tasks.code.asides import FINAL, is_aside
 from lostconv_assets.tasks.code.entry import functions
 from lostconv_assets.tasks.code.pieces import FENCE, Piece, find_pieces
 from lostconv_assets.tasks.code.preload import BUILTINS
@@ -16,20 +17,6 @@ LEAD_CHARACTERS = 300
 RIVAL = re.compile(
     r"\bif (?:you (?:instead |actually )?meant?|by\b|instead|,? ?on the other hand)"
     r"|\b(?:interpretation|scenario) (?:[2-9]|b)\b|\b(?:another|second|other) interpretation",
-    re.IGNORECASE,
-)
-FINAL = re.compile(r"\b(?:final|corrected|revised|together)\b", re.IGNORECASE)
-IMPROVED = re.compile(r"\b(?:updated|fixed|improved|new|better|complete|full|instead|replaces?)\b", re.I)
-# The verb must be about the code itself: "to check every number" only says what a function does.
-_OF_THE_CODE = (
-    r"(?= ?(?:[,:.]|\Z|against|correctness|(?:it|this|that|them) ?(?:[,:.]|\Z|works|against|with|out)"
-    r"|(?:that )?(?:the|your|this|our|my|its) (?:\w+ )?"
-    r"(?:function|solution|code|implementation|result|output|answer|correctness)))"
-)
-TESTS_IT = re.compile(rf"\b(?:to (?:test|verify|check)|for testing){_OF_THE_CODE}", re.IGNORECASE)
-CONTRASTS = re.compile(
-    rf"\b(?:to compare|for (?:comparison|reference)){_OF_THE_CODE}|\b(?:example usage|avoid this)\b"
-    r"|\b(?:wrong|incorrect|buggy) (?:version|way|approach)\b(?![^\n]*[.!;] )",
     re.IGNORECASE,
 )
 TENTATIVE = re.compile(
@@ -114,19 +101,10 @@ def _offered(reply: str, found: list[Candidate]) -> list[Candidate]:
         text = reply[each.start : each.end]
         is_helper = any(_serves(each, other) for other in working)
         is_quoted = any(_is_part(text, reply[other.start : other.end]) for other in offered)
-        is_aside = offered and _is_aside(_lead(reply, each), each, offered[-1])
-        if not (is_helper or is_quoted or is_aside):
+        is_set_aside = offered and is_aside(_lead(reply, each), each.piece, offered[-1].piece)
+        if not (is_helper or is_quoted or is_set_aside):
             offered.append(each)
     return [each for each in offered if not each.piece.is_broken] or offered or working
-
-
-def _is_aside(lead: str, candidate: Candidate, earlier: Candidate) -> bool:
-    """Whether it is shown only to test the earlier one, or to contrast with it."""
-    if FINAL.search(lead) or IMPROVED.search(re.split(r"[.!] ", lead)[-1]):
-        return False
-    own, others = ({one.name for one in functions(each.piece.statements)} for each in (candidate, earlier))
-    # What defines the same function again is a new version of it, and no test of it.
-    return bool(CONTRASTS.search(lead) or (TESTS_IT.search(lead) and own.isdisjoint(others)))
 
 
 def _serves(one: Candidate, other: Candidate) -> bool:

@@ -48,11 +48,63 @@ def test_reading(reply, label, answer, is_sure):
         ("To test it, use a slow one:", "g", True),
         ("To compare, the naive one:", "f", True),
         ("This is the buggy version:", "f", True),
+        ("Avoid this:", "f", True),
+        ("To verify, here is what your original did:", "f", True),
     ],
 )
 def test_the_last_block_counts_unless_it_only_tests_or_contrasts(lead, name, is_aside):
     last = f"def {name}(n):\n    return 2"
     assert read(fenced(ONE) + lead + fenced(last)).answer == (ONE if is_aside else last)
+
+
+ALL_EVEN = "def all_even(xs):\n    return all(x % 2 == 0 for x in xs)"
+
+
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "To verify that it works:",
+        "To test with random inputs:",
+        "A small script to test a few cases:",
+        "Here is a helper to check a single number:",
+        "To check the speed, generate data with:",
+        "To check this, use:",
+        "Example usage:",
+    ],
+)
+@pytest.mark.parametrize(
+    "other",
+    [
+        "def gen(n):\n    return list(range(n))",
+        "def is_even(x):\n    return x % 2 == 0",
+        "def show(xs):\n    print(xs)",
+        "def doubled(xs):\n    return [2 * x for x in xs]",
+        "def brute_force(xs):\n    return xs[0] % 2 == 0",
+    ],
+)
+def test_a_function_for_another_job_does_not_replace_the_answer(lead, other):
+    assert read(fenced(ALL_EVEN) + lead + fenced(other)).answer == ALL_EVEN
+
+
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "To avoid this, loop over everything:",
+        "Here is a version with example usage:",
+        "To check this, use all():",
+        "To verify the result for every element, use:",
+        "To compare each element, use all():",
+    ],
+)
+@pytest.mark.parametrize(
+    "first", ["def all_even(xs):\n    return xs[0] % 2 == 0", "def even(x):\n    return x % 2 == 0"]
+)
+@pytest.mark.parametrize(
+    "last",
+    [ALL_EVEN, ALL_EVEN.replace("all_", "every_"), ALL_EVEN.replace("all_", "every_").replace("xs", "ns")],
+)
+def test_a_function_for_the_same_job_replaces_it_under_any_name(lead, first, last):
+    assert read(fenced(first) + lead + fenced(last)).answer == last
 
 
 def test_each_version_is_a_candidate_once():
