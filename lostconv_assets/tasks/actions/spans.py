@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lostconv_assets.tasks.actions.json_calls import START, is_meant_as_calls
+from lostconv_assets.tasks.actions.json_calls import START, is_flat, is_meant_as_calls
 
 _NAME = r"(?<![\w.])[A-Za-z_][\w.]*+"
 _GAP = r"(?:\s|#[^\n]{0,200}\n){0,400}+"
@@ -23,7 +23,11 @@ def call_spans(text: str) -> list[Span]:
     """Each list of calls, and each call outside a list. An unclosed one runs to the next fence or the end."""
     spans: list[Span] = []
     position = 0
-    for start, end in sorted([*_python_spans(text), *_json_spans(text)]):
+    found = sorted([*_python_spans(text), *_json_spans(text, may_be_flat=False)])
+    # Any record with a name looks like a flat call, so those count only where no call has another form.
+    if all(is_flat(text[start:end]) for start, end in found):
+        found = list(_json_spans(text, may_be_flat=True))
+    for start, end in found:
         if start >= position:  # not within another call's arguments
             spans.append((start, start + len(text[start:end].rstrip())))
             position = end
@@ -38,11 +42,11 @@ def _python_spans(text: str) -> Iterator[Span]:
         yield start, position
 
 
-def _json_spans(text: str) -> Iterator[Span]:
+def _json_spans(text: str, may_be_flat: bool) -> Iterator[Span]:
     position = 0
     while opening := START.search(text, position):
         position = _end(text, opening.end() if opening.lastindex else opening.start())
-        if is_meant_as_calls(text[opening.start() : position]):
+        if is_meant_as_calls(text[opening.start() : position], may_be_flat):
             yield opening.start(), position
 
 

@@ -26,6 +26,7 @@ def listed(shape):
 OPENAI = listed(
     lambda a: {"id": "1", "type": "function", "function": {"name": NAME, "arguments": json.dumps(a)}}
 )
+TOOL_USES = {"tool_uses": listed(lambda a: {"recipient_name": f"functions.{NAME}", "parameters": a})}
 
 
 @pytest.mark.parametrize(
@@ -45,6 +46,11 @@ OPENAI = listed(
         json.dumps({"role": "assistant", "content": None, "tool_calls": OPENAI}),
         json.dumps(listed(lambda a: {"type": "tool_use", "name": NAME, "input": a})),
         json.dumps(listed(lambda a: {NAME: a})),
+        json.dumps(listed(lambda a: {"name": NAME, **a})),
+        json.dumps({"calls": listed(lambda a: {"type": "function", "id": "1", "function": NAME, **a})}),
+        "\n".join(listed(lambda a: json.dumps({"tool": NAME, **a}))),
+        json.dumps(TOOL_USES),
+        json.dumps({"recipient_name": "multi_tool_use.parallel", "parameters": TOOL_USES}),
         repr(listed(lambda a: {"name": NAME, "arguments": a})),
     ],
 )
@@ -72,6 +78,8 @@ def test_a_broken_call_spoils_them_all(reply):
     [
         '{"name": "f", "description": "Does it.", "parameters": {"type": "dict", "properties": {}}}',
         '{"plant": "fern", "ml": 200}',
+        '{"name": "f", "description": "Does it."}',
+        '{"name": "Boston fern", "ml": 200}',
         '{"error": "no plant"}',
     ],
 )
@@ -82,3 +90,15 @@ def test_other_json_is_no_call(data):
 
 def test_json_within_a_calls_arguments_is_a_value():
     assert parse_calls('[f(a={"name": "g", "args": {}})]') == [Call("f", {"a": {"name": "g", "args": {}}})]
+
+
+def test_a_flat_calls_arguments_may_have_any_name():
+    calls = parse_calls('{"function": "add", "name": "Ann", "id": 7, "type": "guest"}\n{"name": "save"}')
+    assert calls == [Call("add", {"name": "Ann", "id": 7, "type": "guest"}), Call("save", {})]
+
+
+@pytest.mark.parametrize(
+    "call", ["[f(a=1)]", "[f()]", '{"name": "f", "arguments": {"a": 1}}', '{"name": "f", "arguments": {}}']
+)
+def test_a_record_with_a_name_is_no_call_beside_a_real_one(call):
+    assert read(f'{call}\nIt returns:\n[{{"name": "fern", "ml": 200}}]').answer == call
