@@ -5,11 +5,22 @@ import pytest
 from lostconv_assets.llm.thinking import split_thinking, without_thinking
 
 FINAL = "<|start|>assistant<|channel|>final<|message|>"
+COMMENTARY = "<|end|><|start|>assistant<|channel|>commentary<|message|>"
 FAMILIES = [
     ("<think>", "</think>", ""),
     ("<Thinking>", "</Thinking>", ""),
     ("<thought>", "</thought>", ""),
     ("<reasoning>", "</reasoning>", ""),
+    ("<analysis>", "</analysis>", ""),
+    ("<reflection>", "</reflection>", ""),
+    ("<reason>", "</reason>", ""),
+    ("<thought_process>", "</thought_process>", ""),
+    ("<thinking_process>", "</thinking_process>", ""),
+    ('<thinking mode="deep">', "</thinking>", ""),
+    ('<details type="reasoning" done="true">', "</details>", ""),
+    ("```thinking\n", "\n```\n", ""),
+    ("<|channel|>analysis<|message|>", COMMENTARY, "<|end|>"),
+    ("analysis", "assistantcommentary", ""),
     ("<seed:think>", "</seed:think>", ""),
     ("<think>", "</think><response>", "</response>"),
     ("[THINK]", "[/THINK]", ""),
@@ -64,3 +75,43 @@ def test_the_chat_template_may_have_written_the_opening(closing):
 )
 def test_a_marker_counts_anywhere_but_in_code_and_quotes(content, text):
     assert split_thinking(content)[0] == (content if text is None else text)
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("[think]12[/think]Which?", "Which?"),
+        ("Thinking...\n12\n...done thinking.\n\nWhich?", "Which?"),
+        ("Which?\n<reflection>12</reflection>", "Which?"),
+        ("<analysis><reason>Four each.</reason> 12</analysis><reflection>12</reflection>Which?", "Which?"),
+        ("```thinking\n```python\nx = 12\n```\n12\n```\nWhich?", "Which?"),
+        ("<think>12</think><analysis>Lima</analysis>", "<analysis>Lima</analysis>"),
+        ("<analysis>The answer is 12.</analysis>", None),
+        ("<reasoning>The answer is 12.</reasoning>", None),
+        ("Here it is:\n<analysis>The answer is 12.</analysis>", None),
+        ("Type ban <user> <reason> to ban them.", None),
+        ("<error>\n<reason>Too long</reason>\n</error>", None),
+        ("Here:\n```xml\n<reason>Too long</reason>\n```\nDone.", None),
+        ('def f(x):\n    return f"<reason>{x}</reason>"', None),
+        ("[Reasoning]\nFour each.\n[Answer]\n12", None),
+        ("Thinking... It is 12.", None),
+        ("<details><summary>Steps</summary>Four each.</details>12", None),
+    ],
+)
+def test_a_marker_that_an_answer_can_use_too_holds_a_thought_only_beside_a_reply(content, text):
+    assert without_thinking(content) == (content if text is None else text)
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("<|begin_of_box|>Lima<|end_of_box|>", "Lima"),
+        ("<think>Cusco</think>It is <|begin_of_box|>Lima<|end_of_box|>.", "It is Lima."),
+        ("<|START_RESPONSE|>Lima<|END_RESPONSE|>", "Lima"),
+        ("<|channel|>commentary<|message|>Lima<|end|>", "Lima"),
+        (f"<|channel|>analysis<|message|>Cusco{COMMENTARY}Lima<|end|>{FINAL}Done.", "Lima\n\nDone."),
+        ("Cut at `<|end_of_box|>` or '<|end|>'.", "Cut at `<|end_of_box|>` or '<|end|>'."),
+    ],
+)
+def test_special_tokens_around_the_reply_are_removed(content, text):
+    assert without_thinking(content) == text
