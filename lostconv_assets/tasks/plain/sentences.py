@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from lostconv_assets.tasks.labels import LIST_ITEM, REQUEST, declines
 
+# A capital before a point is an initial, unless it is a choice that a question follows.
 BREAK = re.compile(
     r"""(?<!\b[A-Z])(?<!\b(?:St|Mt|Dr|Mr|Ms|Jr|vs))(?<!\bMrs)(?<!\be\.g)(?<!\bi\.e)(?<!^\d)(?<!^\d\d)
         \.[*"'\u201d)]{0,3}[ \t]++
+      | (?:(?<=answer[ ]is[ ][A-Z])|(?<=[Oo]ption[ ][A-Z]))\.[ \t]++(?=[^.\n]{1,200}\?)
       | [!?][*"'\u201d)]{0,3}[ \t]++(?![a-z])
       | [\u3002\uff01\uff1f]""",
     re.VERBOSE,

@@ -176,6 +176,7 @@ def test_a_letter_in_an_options_wording_is_no_second_choice(options, reply, lett
     [
         ("The answer is C. Note that B is a noble gas too.", "C"),
         ("The answer is C. Neon has a full shell too.", "C"),
+        ("The answer is C. Would you like more?", "C"),
         ("The answer is C. Unlike B, it is light.", "C"),
         ("The answer is C. Option B (Neon) glows red.", "C"),
         ("**Answer: C) Helium** A, B and D weigh more.", "C"),
