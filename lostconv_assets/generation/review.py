@@ -15,7 +15,8 @@ from lostconv_assets.generation.stored import Review
 from lostconv_assets.home import replacing
 from lostconv_assets.reading import MAX_BYTES, read_bytes
 from lostconv_assets.sharding.raw.tables import NoHeader, Table, read_table
-from lostconv_assets.sharding.raw.workbooks import Unreadable, is_workbook, write_worksheet
+from lostconv_assets.sharding.raw.workbook_cells import Unreadable
+from lostconv_assets.sharding.raw.workbooks import is_workbook, write_worksheet
 
 SPARE_COLUMNS = 2
 MONTH = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])

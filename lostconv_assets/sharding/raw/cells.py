@@ -3,14 +3,18 @@
 import re
 
 from lostconv_assets.sharding.raw.rows import BadRow
-from lostconv_assets.sharding.raw.workbooks import Unreadable
+from lostconv_assets.sharding.raw.workbook_cells import AS_TEXT, Unreadable
 
 FAILED_FORMULA = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)|Err:5\d\d")
 ACCOUNTING_NUMBER = re.compile(r"[$€£]?\s*(?:\([$€£]?[\d.,]+\)|[\d.,]+-)")
-SHORTENED_NUMBER = re.compile(r"-?\d[.,]\d{5}E\+\d+")
-"""How a spreadsheet shows a number that has more digits than fit."""
+SHORTENED_NUMBER = re.compile(r"\dE[-+]\d\d")
+"""How a spreadsheet shows a number that has more digits than fit, however many it keeps."""
 
-AMOUNT = re.compile(r"[-+\u2212$€£¥\s]*(?P<number>\d(?:[\d.,\s']*\d)?)\s?(?:[%€$£°]|[^\W\d]+)*")
+NUMBER = re.compile(r"\d+(?:[.,']\d+|\s\d{3}(?!\d))*")
+AMOUNT = re.compile(rf"(?:[A-Z]{{3}}|[A-Z]{{1,2}}\$)?\W*{NUMBER.pattern}(?:E[-+]\d+)?\s?(?:[^-\d\s.,]\S*)?")
+"""One number with its currency or unit, as a spreadsheet formats it."""
+BRACKETED = re.compile(r"[(\[][^)\]]*[)\]]|(?:\\|_)\{[^}]*\}|\\langle.*?\\rangle")
+"""A point, an interval, a set or an index, whose commas divide its members."""
 THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 COMMA_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?")
 POINT_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3}){2,}")
@@ -24,10 +28,10 @@ MONTH = (
 SHORT_DATE = re.compile(rf"\d\d?(?:[-/]|\. ?){MONTH}\.?|{MONTH}\.?[-/]\d\d", re.IGNORECASE)
 """What a spreadsheet makes of 1/2 or 3-4."""
 ANY_DATE = re.compile(
-    rf"\d\d?\W+{MONTH}\W*\d*|{MONTH}\W+\d+|\d+([-/.])\d\d?\1\d{{4}}|\d{{4}}([-/])\d\d\2\d\d|\d+:\d\d(?::\d\d)?",
+    rf"\d\d?\W+{MONTH}\W*\d*|{MONTH}\W+\d+|\d+([-/.])\d\d?\1\d{{4}}|\d{{4}}([-/])\d\d\2\d\d|\d+:\d\d(?::\d\d)?"
+    r"|\d\d?[月월] ?\d\d?[日일]",
     re.IGNORECASE,
 )
-AS_TEXT = "Format the cell as text and type it again"
 
 
 def check_cell(heading: str, value: object, may_name_an_error: bool = False) -> None:
@@ -47,6 +51,8 @@ def check_answer(answer: object, delimiter: str | None, is_math: bool) -> None:
     """`delimiter` is that of a text file, where nothing tells a number from a date or from text."""
     if not isinstance(answer, str):
         return
+    if is_math:
+        answer = answer.rpartition("####")[2].strip()
     if is_math and ACCOUNTING_NUMBER.fullmatch(answer) and not _is_pair(answer):
         raise BadRow(f"the answer {answer} may be negative. Write it bare, or after a minus sign")
     if not delimiter:
@@ -56,9 +62,16 @@ def check_answer(answer: object, delimiter: str | None, is_math: bool) -> None:
             f"the answer {answer} may be a date or time that a spreadsheet made of 1/2, 3-4 or the like. "
             f"{AS_TEXT}; spell out the month of a real date"
         )
-    if SHORTENED_NUMBER.fullmatch(answer):
-        raise BadRow(f"the answer {answer} may be a long number that a spreadsheet shortened. {AS_TEXT}")
-    if (amount := AMOUNT.fullmatch(answer)) and _is_ambiguous(amount["number"], delimiter, is_math):
+    # In a sentence that is compared as text, no number is given a value.
+    if not (is_math or AMOUNT.fullmatch(answer)):
+        return
+    if SHORTENED_NUMBER.search(answer):
+        raise BadRow(
+            f"the answer {answer} may be a long number that a spreadsheet shortened. {AS_TEXT}, "
+            "in full or with a small e, as in 6.02e23"
+        )
+    divided = BRACKETED.sub(lambda members: members[0].replace(",", ", "), answer)
+    if any(_is_ambiguous(number, delimiter, is_math) for number in NUMBER.findall(divided)):
         raise BadRow(
             f"the answer {answer} is ambiguous, since a point or a comma may mark decimals or thousands. "
             "Write it with a decimal point and no thousands mark, and save as .xlsx or with commas "

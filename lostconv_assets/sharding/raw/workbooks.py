@@ -4,31 +4,19 @@ import io
 import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
-from datetime import date, time, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import replacing
 from lostconv_assets.reading import MAX_BYTES, read_bytes
+from lostconv_assets.sharding.raw.workbook_cells import cell_text
 
 if TYPE_CHECKING:
     from openpyxl import Workbook
 
 LONGEST_CELL = 32_767
 TEXT_FORMAT = "@"
-
-
-class Unreadable(str):
-    """A cell that does not tell what was typed into it. A column that nobody reads may hold one."""
-
-    cause: str
-
-    @classmethod
-    def because(cls, shown: object, cause: str) -> "Unreadable":
-        cell = cls(shown)
-        cell.cause = cause
-        return cell
 
 
 def is_workbook(path: Path) -> bool:
@@ -42,7 +30,7 @@ def read_worksheets(path: Path) -> dict[str, list[list[str]]]:
     for sheet in values.worksheets:
         if sheet.sheet_state == "visible":
             pairs = zip(sheet.iter_rows(), formulas[sheet.title].iter_rows(), strict=True)
-            rows = [list(map(_text, cells, typed)) for cells, typed in pairs]
+            rows = [list(map(cell_text, cells, typed)) for cells, typed in pairs]
             # A passage merged down its column belongs to each of the rows beside it.
             for merged in sheet.merged_cells.ranges:
                 for row in rows[merged.min_row : merged.max_row]:
@@ -84,32 +72,8 @@ def _open(path: Path, data_only: bool) -> "Workbook":
         if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB once unpacked")
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which are not read
-            return load_workbook(content, data_only=data_only)
+            return load_workbook(content, data_only=data_only, rich_text=True)
     except Exception as error:  # openpyxl has no one error for a damaged file
         raise InputError(
             f"{path} cannot be read as a workbook ({error}). Save it again as .xlsx, with no password."
         ) from None
-
-
-def _text(cell: Any, typed: Any) -> str:
-    """The same text as in a comma-separated copy, except that a number is never rounded for show."""
-    from openpyxl.utils.escape import unescape
-
-    value = cell.value
-    if value is None:
-        if typed.data_type == "f" and cell.data_type == "n":
-            return Unreadable.because("=", "is a formula with no stored result. Open the file and save it")
-        return ""
-    if isinstance(value, date | time | timedelta):
-        return Unreadable.because(
-            value,
-            f"is stored as the date or time {str(value).removesuffix(' 00:00:00')}, which a spreadsheet "
-            "also makes of 1/2 or 3:4. Format the cell as text and type it again",
-        )
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        if cell.number_format.endswith("%"):
-            return f"{value * 100:.15g}%"
-        return str(value) if isinstance(value, int) else f"{value:.15g}"
-    return unescape(str(value)).replace("\r\n", "\n").strip()
