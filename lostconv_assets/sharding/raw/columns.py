@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count, takewhile
 from pathlib import Path
 from string import ascii_lowercase
+from typing import Any
 
 from lostconv_assets.errors import InputError
+from lostconv_assets.sharding.raw import choices
+from lostconv_assets.sharding.raw.rows import Rows
 from lostconv_assets.sharding.raw.tables import Wanted, column_name
 
 Roles = dict[str, list[str]]
@@ -35,6 +38,8 @@ CONTEXT = ("context", "contexts", "passage", "paragraph", "article", "story", "b
 OPTION = re.compile(
     r"(?P<series>(?:option|opt|op|choice|alternative|answer|ending)_?|(?=[a-z]))(?P<label>[a-z]|\d\d?)"
 )
+LETTERS = re.compile(r"(?:(?:option|choice|answer)[ _]?)?\(?[a-z](?:[).:].*|(?:[,; ]+[a-z])*)", re.DOTALL)
+"""An answer that is meant to name options, whether or not the row has them."""
 DISTRACTOR = re.compile(r"(?:distractor|(?:incorrect|wrong)_answer)_?\d+|distractors")
 
 
@@ -59,8 +64,9 @@ def header_names(asked: Roles) -> Wanted:
     return [question, [*REFERENCES, *OTHER_ANSWERS, "task", *asked.get("answer", [])]]
 
 
-def assign_roles(path: Path, headings: Mapping[str, str], asked: Roles, fields: Collection[str]) -> Roles:
+def assign_roles(path: Path, rows: Rows, asked: Roles, fields: Collection[str]) -> Roles:
     """A column that is named after a task's field is that field, whatever else its name could mean."""
+    headings = rows.headings
     named = [name for names in asked.values() for name in names]
     listed = f"Its columns are {', '.join(headings.values())}."
     if absent := [name for name in named if name not in headings]:
@@ -84,7 +90,7 @@ def assign_roles(path: Path, headings: Mapping[str, str], asked: Roles, fields: 
     if "question" in roles:
         take("context", [name for name in free if name in CONTEXT])
         take("choices", CHOICES, 1)
-        take("choices", _option_series(free))
+        take("choices", max(_option_runs(free, rows, roles), key=len, default=[]))
         take("distractors", list(filter(DISTRACTOR.fullmatch, free)))
     elif "document_de" not in roles:
         raise InputError(f"{path} has no column for the question. {listed} Add --column question=NAME.")
@@ -96,14 +102,43 @@ def option_label(name: str) -> str | None:
     return found["label"] if (found := OPTION.fullmatch(name)) else None
 
 
-def _option_series(names: Sequence[str]) -> list[str]:
-    """The longest run such as `a`, `b`, `c` or `option_1`, `option_2`, in the order of its labels."""
+def stands_in(value: object, question: str) -> bool:
+    """Whether the question says it, as whole words."""
+    return bool(re.search(rf"(?<!\w){re.escape(_plain(value))}(?!\w)", question.casefold()))
+
+
+def _option_runs(names: Sequence[str], rows: Rows, roles: Roles) -> Iterator[list[str]]:
+    """Those such as `a`, `b`, `c` or `option_1`, `option_2`, each in the order of its labels."""
     series: dict[str, dict[str, str]] = defaultdict(dict)
     for found in filter(None, map(OPTION.fullmatch, names)):
         series[found["series"]][found["label"]] = found[0]
-    runs: list[list[str]] = [[]]
-    for by_label in series.values():
+    for prefix, by_label in series.items():
         for labels in (ascii_lowercase, map(str, count(0)), map(str, count(1))):
-            runs.append([by_label[label] for label in takewhile(by_label.__contains__, labels)])
-    longest = max(runs, key=len)
-    return longest if len(longest) > 1 else []
+            run = [by_label[label] for label in takewhile(by_label.__contains__, labels)]
+            # `a` may be an operand and `answer_1` another wording, so for these names the rows decide.
+            is_in_doubt = prefix in ("", "answer", "answer_")
+            if len(run) > 1 and (not is_in_doubt or _mostly_offer_a_choice(rows, run, roles)):
+                yield run
+
+
+def _mostly_offer_a_choice(rows: Rows, run: list[str], roles: Roles) -> bool:
+    votes = [_offers_a_choice(row, run, roles) for _, row in rows.by_place if not row.keys().isdisjoint(run)]
+    return 2 * sum(votes) >= len(votes)
+
+
+def _offers_a_choice(row: dict[str, Any], run: list[str], roles: Roles) -> bool:
+    question = " ".join(str(row.get(name, "")) for name in roles["question"])
+    texts = [_plain(row[name]) for name in run if name in row]
+    are_new = bool(choices.options_within(question)) or not all(stands_in(text, question) for text in texts)
+    are_answers = run[0].startswith("answer")
+    if (key := next((name for name in roles.get("answer", []) if name in row), None)) is None:
+        return are_new and not are_answers
+    answers = list(map(_plain, row[key] if isinstance(row[key], list) else [row[key]]))
+    if set(answers) <= set(texts):
+        return are_new and not (are_answers and key in REFERENCES)
+    positions = set(map(str, range(len(run) + 1)))
+    return all(map(LETTERS.fullmatch, answers)) or (are_new and positions.issuperset(answers))
+
+
+def _plain(value: object) -> str:
+    return str(value).casefold().removesuffix(".0")

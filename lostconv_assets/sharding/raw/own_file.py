@@ -50,7 +50,7 @@ def _reader(path: Path, asked: FileOptions) -> RowReader:
     [task_column] = named.get("task", ["task"])
     tasks = {asked.task or str(row.get(task_column)).casefold() for _, row in rows.by_place}
     fields = _fields([*TASK_BY_KEY.values(), *(task for task in file_tasks() if task in tasks)])
-    return RowReader(rows, assign_roles(path, rows.headings, named, fields), asked, fields)
+    return RowReader(rows, assign_roles(path, rows, named, fields), asked, fields)
 
 
 def _fields(tasks: Iterable[str]) -> list[str]:

@@ -12,15 +12,23 @@ from typing import Any
 
 from lostconv_assets.errors import InputError
 from lostconv_assets.sharding.raw.answer_keys import MEANINGS
-from lostconv_assets.sharding.raw.columns import parse_roles
+from lostconv_assets.sharding.raw.columns import parse_roles, stands_in
 from lostconv_assets.sharding.raw.instruction import RawInstruction
+from lostconv_assets.sharding.raw.roled_row import RoledRow
 from lostconv_assets.sharding.raw.row_reader import RowReader
 from lostconv_assets.sharding.tasks_by_keys import looks_like_math
 
 MOST_SHOWN = 1200
 """Characters of one value."""
 WORDS_OF_PROSE = 6
-NOT_FOR_THE_ASSISTANT = re.compile("solution|answer|equation|expla|rationale|reason|response|note|comment")
+# Each is matched against the end of a column's name: `source_code` is code, not a source.
+WORKING = re.compile(
+    r"(?:\A|_)(?:solution|equation|explanation|rationale|reason|reasoning|cot|cot_content)s?[_\d]*\Z"
+)
+BOOKKEEPING = re.compile(
+    r"(?:\A|_)(?:(?:uu|q)?id|idx|index|nr|no|unnamed|source|url|author|license|date|year|version|split"
+    r"|dataset|task|type|category|subject|topic|domain|tag|level|difficulty|grade|note|comment)s?[_\d]*\Z"
+)
 LETTER = re.compile(r"\(?([A-J])[).]?")
 
 
@@ -115,12 +123,16 @@ class Preview:
         return any(isinstance(value, list | dict) or str(value)[0] == "[" for value in self._values(name))
 
     def _may_be_needed(self, name: str) -> bool:
-        if name not in self._unclaimed or NOT_FOR_THE_ASSISTANT.search(name):
+        """Any column may be, unless its name or its cells show that it adds nothing to the question."""
+        if name not in self._unclaimed or WORKING.search(name):
             return False
-        texts = list(map(str, self._values(name)))
-        is_prose = mean(len(text.split()) for text in texts) >= WORDS_OF_PROSE
-        questions = {each.text for each in self.instructions}
-        return (is_prose or self._is_list(name)) and not questions.issuperset(texts)
+        if BOOKKEEPING.search(name):
+            return mean(len(str(value).split()) for value in self._values(name)) >= WORDS_OF_PROSE
+        return any(self._adds_something(row, name) for _, row in self.reader.rows.by_place if name in row)
+
+    def _adds_something(self, values: dict[str, Any], name: str) -> bool:
+        row = RoledRow(values, self.reader.roles, self.reader.fields)
+        return values[name] not in row.given("answer") and not stands_in(values[name], row.question() or "")
 
 
 def _shown(value: object) -> str:

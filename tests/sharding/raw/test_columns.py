@@ -91,6 +91,51 @@ def test_the_preview_names_every_column_and_shows_the_first_row():
     assert "--task math" in numbers
 
 
+@pytest.mark.parametrize(
+    ("question", "reference", "others"),
+    [
+        ("Capital of Peru?", {"answer": "Lima"}, {"answer_1": "Lima", "answer_2": "Ciudad de los Reyes"}),
+        ("Capital of Peru?", {"reference": "Lima"}, {"answer_a": "Cusco", "answer_b": "It is Lima."}),
+        ("Capital of Peru?", {"rubric": "Names Lima."}, {"answer_a": "Cusco", "answer_b": "Lima"}),
+        ("What is 3 plus 4?", {"answer": "7"}, {"a": 3, "b": 4}),
+        ("What is three plus four?", {"answer": "7", "task": "math"}, {"a": 3, "b": 4}),
+        ("What is 4 minus 3?", {"answer": 1}, {"a": 4.0, "b": 3.0}),
+        ("Which is the larger of 3 and 4?", {"answer": "4"}, {"a": 3, "b": 4}),
+    ],
+)
+def test_operands_and_other_wordings_of_the_answer_are_not_options(question, reference, others):
+    row = {"question": question} | reference
+    assert records([row | others]) == records([row])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,A,B,answer\nQ?,wool,zinc,zinc",
+        "question,answer_a,answer_b,answer\nQ?,wool,zinc,B",
+        "question,answer_1,answer_2,answer\nQ?,wool,zinc,2",
+        "question,Answer 1,Answer 2,Correct answer\nQ?,wool,zinc,zinc",
+        "question,A,B,answer\nIs wool or zinc a metal?,wool,zinc,B",
+    ],
+)
+def test_columns_that_the_answer_chooses_among_are_options(text):
+    [record] = records(text)
+    assert (record["question"][-15:], record["answer"]) == ("A) wool\nB) zinc", "B")
+
+
+@pytest.mark.parametrize(
+    "name", ["Possible answers", "Wrong 1", "code", "source_code", "table", "hypothesis", "text", "Tabelle"]
+)
+def test_any_ignored_column_is_warned_of_however_short(name):
+    [warning] = preview([{"question": "Q?", name: "wool", "answer": "zinc"}]).warnings
+    assert f"will not see `{name}`" in warning
+
+
+def test_a_column_that_adds_nothing_to_the_question_is_not_warned_of():
+    row = {"question": "Is 3 odd?", "answer": "yes", "n": 3, "gold": "yes", "source": "quiz 3", "Row ID": 1}
+    assert list(preview([row | {"worked_solution": STORY}]).warnings) == []
+
+
 def test_nothing_is_advised_once_it_is_done():
     text = f"question,setting,answer\nHow many hens?,{STORY},3"
     assert list(preview(text, "ignore=setting", task="math").warnings) == []
