@@ -4,19 +4,19 @@ import calendar
 import csv
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from lostconv_assets.errors import InputError
 from lostconv_assets.generation import rules
 from lostconv_assets.generation.candidates import Candidate
-from lostconv_assets.generation.sheet_rows import COLUMNS, SHARD_COLUMN, SheetRow, as_shown, read_row
+from lostconv_assets.generation.review_workbook import update_workbook
+from lostconv_assets.generation.sheet_rows import COLUMNS, SHARD_COLUMN, SheetRow, as_shown, is_ours, read_row
 from lostconv_assets.generation.stored import Review
 from lostconv_assets.home import replacing
 from lostconv_assets.reading import MAX_BYTES, read_bytes
 from lostconv_assets.sharding.raw.tables import NoHeader, Table, read_table
 from lostconv_assets.sharding.raw.workbook_cells import Unreadable
-from lostconv_assets.sharding.raw.workbooks import is_workbook, write_worksheet
+from lostconv_assets.sharding.raw.workbooks import is_workbook
 
 SPARE_COLUMNS = 2
 MONTH = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
@@ -30,9 +30,7 @@ class Sheet:
         self._as_read = self._content()
         self._rows: list[SheetRow] = []
         self._own_headings: dict[str, str] = {}
-        self._worksheet = "review"
         if self._as_read and (table := self._table()):
-            self._worksheet = table.worksheet or self._worksheet
             self._read(table)
 
     def changes(self) -> dict[str, Review]:
@@ -46,20 +44,25 @@ class Sheet:
         """A person's own columns are kept. False if the file changed meanwhile."""
         if self._content() != self._as_read:
             return False
-        notes = {row.key: row.notes for row in self._rows if row.notes}
-        rows = [replace(row, cells=notes.get(row.key, {}) | row.cells) for row in rows]
-        headings = {name: name for name in COLUMNS} | self._own_headings
-        n_columns = max([3, *(len(row.shards) for row in rows)]) + SPARE_COLUMNS
-        header = [*headings.values(), *(f"shard_{number + 1}" for number in range(n_columns))]
-        body = ([*(row.cells.get(name, "") for name in headings), *row.shards] for row in rows)
-        lines = ([*map(_guarded, cells), *[""] * (len(header) - len(cells))] for cells in (header, *body))
+        n_shards = max([3, *(len(row.shards) for row in rows)]) + SPARE_COLUMNS
         if is_workbook(self.path):
-            write_worksheet(self.path, self._worksheet, lines)
+            # The rows that come back from `rows_outside` are not written again.
+            as_read = set(map(id, self._rows))
+            kept = {row.key for row in rows if id(row) in as_read}
+            texts = {row.key: _line(row, {}) for row in rows if row.key not in kept}
+            update_workbook(self.path, self._table() if self._as_read else None, texts, n_shards, kept)
         else:
-            with replacing(self.path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-                csv.writer(file).writerows(lines)
+            self._write_csv(rows, n_shards)
         self._as_read = self._content()
         return True
+
+    def _write_csv(self, rows: Sequence[SheetRow], n_shards: int) -> None:
+        notes = {row.key: row.notes for row in self._rows if row.notes}
+        blank = dict.fromkeys(self._own_headings, "")
+        header = [*COLUMNS, *self._own_headings.values(), *(f"shard_{at + 1}" for at in range(n_shards))]
+        lines = [header, *(_line(row, blank | notes.get(row.key, {}) | row.notes) for row in rows)]
+        with replacing(self.path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file).writerows([*line, *[""] * (len(header) - len(line))] for line in lines)
 
     def _content(self) -> bytes | None:
         return read_bytes(self.path) if self.path.exists() else None
@@ -82,14 +85,17 @@ class Sheet:
 
     def _read(self, table: Table) -> None:
         for name, heading in table.headings.items():
-            if name in COLUMNS or SHARD_COLUMN.fullmatch(name):
+            if is_ours(name):
                 continue
             if name.startswith("shard"):
                 raise InputError(f"{self.path}: the column {heading!r} is not a shard's, such as shard_4.")
-            self._own_headings[name] = _unguarded(heading)
+            self._own_headings[name] = heading
         changes: dict[str, Review] = {}
         for where, written in table.rows.items():
-            cells = {name: _unguarded(cell) for name, cell in written.items()}
+            # Totals, or a formula filled down past the last instruction, stay where they are.
+            if table.worksheet and not any(cell for name, cell in written.items() if is_ours(name)):
+                continue
+            cells = {name: _unguarded(cell) if is_ours(name) else cell for name, cell in written.items()}
             place = f"{self.path}, {where}" + (f" ({cells['task_id']})" if cells.get("task_id") else "")
             for name, cell in written.items():
                 if isinstance(cell, Unreadable) and SHARD_COLUMN.fullmatch(name):
@@ -118,6 +124,12 @@ def reviewed(candidate: Candidate, review: Review) -> Candidate:
     except rules.Flaw as flaw:
         return candidate.judged("rejected", flaw.reason, flaw.detail)
     return candidate.judged("accepted", "edited")
+
+
+def _line(row: SheetRow, own_cells: dict[str, str]) -> list[str]:
+    """A person's own cells are not guarded, or their numbers and dates would become text."""
+    ours = (_guarded(row.cells.get(name, "")) for name in COLUMNS)
+    return [*ours, *own_cells.values(), *map(_guarded, row.shards)]
 
 
 def _guarded(cell: str) -> str:

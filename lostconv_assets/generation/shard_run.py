@@ -160,7 +160,7 @@ class ShardRun:
         elif others:
             self.launch.watcher.warn(
                 f"{len(others):,} reviewed rows match no instruction of this launch, as after a lower "
-                f"--limit or a change to the input. They stay, unapplied, at the end of {sheet.path}."
+                f"--limit or a change to the input. They stay, unapplied, in {sheet.path}."
             )
 
     def _is_editable(self, candidate: Candidate) -> bool:

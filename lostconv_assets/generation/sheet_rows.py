@@ -42,6 +42,11 @@ class SheetRow:
         return {name: cell for name, cell in self.cells.items() if cell and name not in COLUMNS}
 
 
+def is_ours(column: str) -> bool:
+    """Any other column is a person's own."""
+    return column in COLUMNS or bool(SHARD_COLUMN.fullmatch(column))
+
+
 def as_shown(texts: Iterable[str]) -> list[str]:
     """Without what differs between a shard and its cell, though nobody has edited it."""
     cleaned = (re.sub(r"\r\n?", "\n", text).strip() for text in texts)

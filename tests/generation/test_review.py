@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from openpyxl import load_workbook
+from openpyxl.comments import Comment
 
 from lostconv_assets.errors import InputError
 from lostconv_assets.generation.candidates import Candidate
@@ -112,6 +113,54 @@ def test_a_workbook_keeps_text_as_text_and_a_persons_other_worksheets():
     assert (review.decision, review.is_edited) == ("accept", False)
     assert sheet.write(rows)
     assert load_workbook(path)["Tally"]["A1"].value == "=1+1"
+
+
+def numbered(number, n_shards=3):
+    instruction = Instruction(instruction_id=f"q{number}", task="math", shards=(), fields={})
+    return row_for(Candidate(instruction, f"Q{number}?").with_shards(["=1+1"] * n_shards), "", True)
+
+
+def test_a_workbook_keeps_a_persons_cells_as_and_where_they_are():
+    path, day = Path("sheet.xlsx"), datetime.datetime.fromisoformat("2026-01-02")
+    Sheet(path).write([numbered(1), numbered(2), numbered(3)])
+    book = load_workbook(path)
+    book.active.insert_rows(1)
+    own = {"A1": "Batch 2", "M2": "seen", "N2": "length", "M3": day, "N3": "=LEN(H3)", "M5": 0.5}
+    own["N7"] = "=SUM(N3:N5)"
+    for place, value in own.items():
+        book.active[place] = value
+    book.active["M5"].number_format = "0%"
+    book.active["H3"].comment = Comment("Too long?", "Ann")
+    book.save(path)
+
+    for _ in range(2):
+        sheet = Sheet(path)
+        assert sheet.changes() == {}
+        rows = [numbered(4), numbered(5), numbered(6), numbered(1, n_shards=6)]
+        assert sheet.write([*rows, *(row for row in sheet.rows_outside({rows[3].key}) if row.notes)])
+    cells = load_workbook(path).active
+    assert {place: cells[place].value for place in own} == own
+    assert (cells["M5"].number_format, cells["H3"].comment.text) == ("0%", "Too long?")
+    assert [cell.value for cell in cells["A"][2:]] == ["q1", "q4", "q3", "q5", None, "q6"]
+    assert (cells["O2"].value, cells["O3"].value, cells["O3"].data_type) == ("shard_6", "'=1+1", "s")
+
+
+def test_a_workbook_drops_a_row_that_is_gone_and_was_never_reviewed():
+    path = Path("sheet.xlsx")
+    Sheet(path).write([numbered(1), numbered(2)])
+    Sheet(path).write([numbered(2)])
+    assert [row.cells["task_id"] for row in Sheet(path).rows_outside([])] == ["q2"]
+
+
+def test_a_csv_sheet_keeps_a_persons_cells_as_written(sheet):
+    with PATH.open(encoding="utf-8-sig", newline="") as file:
+        header, row = csv.reader(file)
+    own = {"2026": "2026-01-02", "score": "-5", "quoted": "'=H2"}
+    with PATH.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([[*header, *own], [*row, *own.values()]])
+    assert Sheet(PATH).write([row_for(CANDIDATE, "", True)])
+    with PATH.open(encoding="utf-8-sig", newline="") as file:
+        assert own.items() <= next(csv.DictReader(file)).items()
 
 
 def test_a_sheet_saved_as_a_workbook_is_read_but_not_a_shard_that_became_a_date(sheet):

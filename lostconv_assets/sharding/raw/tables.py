@@ -36,6 +36,9 @@ class Table:
     worksheet: str | None = None
     other_worksheets: list[str] = field(default_factory=list)
     """Those that hold anything."""
+    header: list[str] = field(default_factory=list)
+    """A worksheet's header row, with its blank cells."""
+    header_number: int = 1
 
 
 def column_name(written: str) -> str:
@@ -67,7 +70,8 @@ def _read_workbook(path: Path, wanted: Wanted) -> Table:
         raise NoHeader(path, (", ".join(filter(None, cells)) for cells in tops.values()))
     start, title = header
     rows = [(f"row {number}", cells) for number, cells in enumerate(sheets.pop(title)[start:], start + 1)]
-    return replace(_table(path, rows, None), worksheet=title, other_worksheets=list(sheets))
+    table = replace(_table(path, rows, None), worksheet=title, other_worksheets=list(sheets))
+    return replace(table, header=rows[0][1], header_number=start + 1)
 
 
 def _header(rows: dict[tuple[int, str], list[str]], wanted: Wanted) -> tuple[int, str] | None:
