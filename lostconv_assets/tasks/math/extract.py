@@ -19,6 +19,7 @@ from lostconv_assets.tasks.math.sentences import Sentence, split_sentences
 MAX_NESTING = 3
 """How many marks within marks are opened."""
 OPERATES = re.compile(r"(?: [-+*] |[\\^])[^=]*$")
+CHECKS = re.compile(r"\b(?:check|verif|confirm)", re.IGNORECASE)
 NO_ANSWER = re.compile(
     r"\W*+(?:unknown|undetermined|n/a|(?:[\w']++,? ){3}\w.*)?\W*+", re.IGNORECASE | re.DOTALL
 )
@@ -63,6 +64,8 @@ def _is_superseded(mark: FinalMark, sentences: list[Sentence]) -> bool:
         return False
     later = [sentence for sentence in sentences if sentence.start >= mark.end]
     if not (conclusion := find_conclusion(later)) or conclusion.cue != "marker":
+        return False
+    if conclusion.number.is_expression or CHECKS.search(conclusion.sentence.text):
         return False
     announced = conclusion.number.value
     is_worked_out = any(result.value == announced for sentence in later for result in sentence.results)

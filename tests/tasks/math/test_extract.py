@@ -196,6 +196,7 @@ def test_an_expression_is_an_answer(reply, reference):
         "<answer>$\\boxed{96}$</answer>",
         '{"answer": 96, "steps": [{"question": "Trays?", "answer": 12}]}',
         "\\boxed{96}\n\nCheck: 96 / 8 = 12, so the answer is right.",
+        "\\boxed{96}\n\nWe may check our answer: 96 / 8 = 12.",
         "\\boxed{\\boxed{96}}",
         "\\boxed{\\text{\\textbf{\\mathrm{96}}}} for 12 trays, so 8 each.",
         "First \\boxed{12}, and so \\boxed{12 \\times 8 = 96}.",
