@@ -60,17 +60,23 @@ def serve(monkeypatch):
 
 @pytest.fixture
 def knows_the_release(shared_data, monkeypatch):
-    """A stand-in that is right when a released question comes whole, and asks for more otherwise."""
+    """A stand-in that asks for more after a released question's first shard, and is right otherwise."""
     released = (shared_data / "sharded" / "math.json").read_bytes()
-    answers = {each["question"]: each["answer"].rsplit("#### ")[-1] for each in json.loads(released)}
+    records = json.loads(released)
+    first_shards = {each["shards"][0]["shard"].strip() for each in records}
+    answers = {
+        text.strip(): each["answer"].rsplit("#### ")[-1]
+        for each in records
+        for text in (each["question"], each["shards"][0]["shard"])
+    }
 
     def respond(request):
         if is_helper_call(request):
             return helps(request)
-        known = [
-            answer for question, answer in answers.items() if question in request.messages[-1]["content"]
-        ]
-        return f"The answer is {known[0]}." if known else "Could you tell me more?"
+        said = [each["content"].strip() for each in request.messages if each["role"] == "user"]
+        if len(said) == 1 and said[0] in first_shards:
+            return "Could you tell me more?"
+        return f"The answer is {answers[max((text for text in answers if text in said[0]), key=len)]}."
 
     monkeypatch.setenv("LOSTCONV_SOURCES", str(shared_data / "sources"))
     with serving(released) as server:
