@@ -21,6 +21,10 @@ ASIDE = re.compile(
     r"|(?:to |let's )?(?:double.)?(?:check|verify))",
     re.IGNORECASE,
 )
+OPENS_A_CHECK = re.compile(
+    r"\W{0,8}(?:verification|(?:to |let's |quick |sanity |double.)?(?:check|verify))\b[^\d\n]{0,30}$",
+    re.IGNORECASE,
+)
 BULLET = re.compile(r" {0,8}[-*\u2022] ")
 EXPLAINS = re.compile(
     r"\W{0,8}(?:(?:this|that)(?: is|'s)? (?:because|assumes|assuming)"
@@ -43,7 +47,7 @@ class Conclusion:
 
 
 def find_conclusion(sentences: list[Sentence]) -> Conclusion | None:
-    statements = [s for s in sentences if not s.is_question and not ASIDE.match(s.text)]
+    statements = [s for s in _without_a_check(sentences) if not s.is_question and not ASIDE.match(s.text)]
     if not (found := _concluding_sentence(statements)):
         return None
     sentence, cue = found
@@ -51,6 +55,18 @@ def find_conclusion(sentences: list[Sentence]) -> Conclusion | None:
         number for earlier in statements if earlier.start < sentence.start for number in earlier.results
     ]
     return Conclusion(sentence, pick_outcome(sentence, results), cue)
+
+
+def _without_a_check(sentences: list[Sentence]) -> list[Sentence]:
+    """Without a closing section that puts a concluded answer back into the problem and concludes nothing."""
+    at = next((at for at, each in reversed(list(enumerate(sentences))) if OPENS_A_CHECK.match(each.text)), 0)
+    if not (found := at and _concluding_sentence(sentences[:at])) or found[1] == "none":
+        return sentences
+    check = [each for each in sentences[at:] if each.numbers]
+    answer = pick_outcome(found[0], []).value
+    if any(_cue(each, "none") != "none" for each in sentences[at:]):
+        return sentences
+    return sentences[:at] if any(answer in each.values for each in check) else sentences
 
 
 def _concluding_sentence(statements: list[Sentence]) -> tuple[Sentence, Cue] | None:

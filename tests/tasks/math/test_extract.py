@@ -59,6 +59,8 @@ def test_a_reported_case(case):
         ("He had $10 and spent $7, leaving him with $10 - $7 = $3.", 3),
         ("So they sold 25 / 5 = 5 cups.  At $3 a cup, they spent 5 * $3 = $15.", 15),
         ("Therefore she makes $18, since the price is $2.", 18),
+        ("12 * 8 = 96\nSo she bakes 96 rolls.\n\n**Verification:**\n96 / 8 = 12, which matches.", 96),
+        ("So she bakes 90 rolls.\nLet's check:\n90 / 8 = 11.25, which is wrong.\nThe answer is 96.", 96),
         ("The rate is 700/1000 = 0.7 or 70%.", 70),
         ("300 / 10 = 30\nSo she shared the cards with 30 pupils, giving 10 cards to each.", 30),
     ],
