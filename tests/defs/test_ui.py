@@ -78,6 +78,7 @@ def materialize(page, url, instance, model):
     page.get_by_text("Launch runs to materialize").click()
     page.get_by_role("button", name="Launch 1 run").click()
     (run_id,) = wait_for(lambda: {run.run_id for run in instance.get_runs()} - earlier)
+    page.goto("about:blank")  # an open page keeps polling and drawing, which slows the run
     return run_id
 
 
