@@ -31,6 +31,13 @@ IS_AFFIRMED = re.compile(r"\)? (?:is|seems|would be) (?:the (?!wrong|incorrect)|
 IS_REJECTED = re.compile(
     r"\W*+(?:is )?(?:wrong|incorrect|false|not (?:correct|right|it)|no)\W*+\Z|\W*+is(?: not|n't) the\b", re.I
 )
+DISMISSES = re.compile(
+    r"\b(?:(?:common|frequent|typical|tempting|classic) (?:mistake|error|trap|wrong \w+)|distractors?"
+    r"|mistakenly|wrongly|incorrectly|rul(?:es?|ed|ing) out|eliminat(?:es?|ed|ing))"
+    r"(?: (?:here|is|are|to|pick(?:ing)?|choos(?:e|ing)|options?|and|or|\(?[A-Z]\)?,?))* \Z",
+    re.IGNORECASE,
+)
+"""Words that bring an option up only to put it aside."""
 JOINED = re.compile(r"\W*+(?:(?:and|or|also|options?|choice) \W*+)*+", re.IGNORECASE)
 REASON = re.compile(r"\b(?:because|since|as|not|while|whereas|than|unlike)\b|[.!] ")
 WAVERS = re.compile(
@@ -116,7 +123,7 @@ def _stands_alone(chosen: str, reworded: str, before: str, rest: str, others: Ma
         is_conjoined = rival.start() <= joined and re.match(r"\W*+(?:and|or|&|/)", rest)
         after = claim[rival.end() :]
         is_topic = IS_DISCUSSED.match(after) or (is_new_sentence and _goes_on(after, others.get(_key(rival))))
-        if is_conjoined or not is_topic:
+        if is_conjoined or not (is_topic or DISMISSES.search(claim[: rival.start()])):
             return False
     names_another = rivals or any(
         re.search(rf"(?<!\w){re.escape(text)}(?!\w)", rest, re.IGNORECASE) for text in others.values()
