@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.agreement.logs import json_lines, released_instructions
 from lostconv_assets.home import Home
-from lostconv_assets.logs.auditing import audit_log
-from lostconv_assets.logs.record import parse_log
+from lostconv_assets.interchange.audit import audit_log
+from lostconv_assets.interchange.record import parse_log
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Sources

@@ -16,9 +16,9 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.speed.harness import LOSTCONV, bench, measure, paper_sized_set
 from benchmarks.speed.publishing import PUBLISH, _copy_model
 from lostconv_assets.home import Home
-from lostconv_assets.report.building import TABS
 from lostconv_assets.report.folder import MANIFEST
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.report.site import TABS
+from lostconv_assets.store.connections import open_warehouse
 
 
 def make_store(data: Path, home: Home) -> None:

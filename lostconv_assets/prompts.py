@@ -1,9 +1,11 @@
 """Prompt files, and the user's overrides of them.
 
-`<group>/prompts/<name>.md` in the package is overridden by `<group>/<name>.md` in the user's folder.
+The prompt `<group>/<name>` is `<group>/prompts/<name>.md` or `prompts/<group>/<name>.md` in the package.
+`<group>/<name>.md` in the user's folder overrides it.
 """
 
 import re
+from functools import cache
 from pathlib import Path
 
 from lostconv_assets.errors import InputError
@@ -16,9 +18,7 @@ PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 class Prompts:
     def __init__(self, overrides: Path | None = None) -> None:
-        self._texts = {
-            f"{path.parent.parent.name}/{path.stem}": _read(path) for path in PACKAGE.glob("**/prompts/*.md")
-        }
+        self._texts = dict(_bundled())
         changed = self._read_overrides(overrides) if overrides else {}
         self._texts |= changed
         self.overrides_id = content_hash(changed) if changed else None
@@ -50,6 +50,15 @@ class Prompts:
             if text != self._texts[name]:
                 changed[name] = text
         return changed
+
+
+@cache
+def _bundled() -> dict[str, str]:
+    texts = {}
+    for path in PACKAGE.glob("**/prompts/**/*.md"):
+        group = path.parent.parent if path.parent.name == "prompts" else path.parent
+        texts[f"{group.name}/{path.stem}"] = _read(path)
+    return texts
 
 
 def _read(path: Path) -> str:

@@ -101,7 +101,7 @@ class Reading(Record):
     """Label and answer are beyond doubt, so no model need be asked."""
 
 
-class Verdict(Record):
+class Mark(Record):
     score: float = Field(ge=0, le=FULL_MARKS)
     basis: str | None = None
     """What the answer was checked against, where that can vary."""

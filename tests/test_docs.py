@@ -14,7 +14,7 @@ from lostconv_assets.config.file import load_config
 from lostconv_assets.config.models import Model, ModelConfig
 from lostconv_assets.config.options import RunOptions
 from lostconv_assets.errors import InputError
-from lostconv_assets.llm.entries import entry
+from lostconv_assets.llm.model_info import entry
 from tests.support.provider import Provider
 from tests.support.sums import configure, forgets, instruction, rows, run_arguments
 

@@ -12,13 +12,13 @@ from benchmarks.agreement.report import Agreement
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import FULL_MARKS, Instruction
 from lostconv_assets.sandbox import run_check
-from lostconv_assets.tasks.code.entry import functions
 from lostconv_assets.tasks.code.fields import CodeFields
 from lostconv_assets.tasks.code.pieces import find_pieces
 from lostconv_assets.tasks.code.source import read_humaneval
 from lostconv_assets.tasks.code.suite import build_suite
 from lostconv_assets.tasks.code.syntax import IMPORTS, parse_or_empty
 from lostconv_assets.tasks.code.task import CodeTask
+from lostconv_assets.tasks.code.tested_function import functions
 from lostconv_assets.tasks.sources import Sources
 
 

@@ -10,8 +10,8 @@ from benchmarks.agreement.replies import passes
 from benchmarks.agreement.report import Agreement
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Instruction
+from lostconv_assets.tasks.database.equality import same_rows
 from lostconv_assets.tasks.database.execution import Database, run_query
-from lostconv_assets.tasks.database.matching import same_rows
 from lostconv_assets.tasks.database.syntax import as_run, is_well_formed
 from lostconv_assets.tasks.database.task import DatabaseTask
 from lostconv_assets.tasks.sources import Sources

@@ -9,7 +9,7 @@ import polars as pl
 from benchmarks.speed.harness import LOSTCONV, bench, measure, paper_sized_set
 from lostconv_assets.home import Home
 from lostconv_assets.store import tables
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.store.connections import open_warehouse
 
 PUBLISH = [
     sys.executable,

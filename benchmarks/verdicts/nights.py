@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from benchmarks.verdicts.world import Simulated, summed
-from lostconv_assets.comparing.differences import Floats
-from lostconv_assets.comparing.sequential import Design, Finding
 from lostconv_assets.config.nightly import Nightly
+from lostconv_assets.regression.differences import Floats
+from lostconv_assets.regression.sequential import Design, LookResult
 
 BASELINE_RUNS = 10
 DEFAULTS = Nightly()
@@ -75,6 +75,6 @@ def simulate(
     return tally
 
 
-def _night(design: Design, scores: Floats) -> Finding:
+def _night(design: Design, scores: Floats) -> LookResult:
     *_, last = design.sample(lambda look: summed(scores[look.rows, : look.runs]))
     return last

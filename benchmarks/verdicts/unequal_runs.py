@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.verdicts.world import Simulated
-from lostconv_assets.comparing.comparison import compare_sides
-from lostconv_assets.comparing.differences import Difference
-from lostconv_assets.comparing.sides import Result, Side
+from lostconv_assets.regression.comparison import compare_sides
+from lostconv_assets.regression.differences import Difference
+from lostconv_assets.regression.sides import Result, Side
 
 
 def compare_with_itself(n: int, n_draws: int, seed: int) -> dict[str, list[Difference]]:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from lostconv_assets.comparing.differences import Floats, Runs, Tasks, weigh
+from lostconv_assets.regression.differences import Floats, Runs, Tasks, weigh
 
 # The released set's sizes, with SHARDED performance near GPT-4o's in the paper. The last two are graded.
 SIZES = (100, 107, 105, 103, 120, 92)

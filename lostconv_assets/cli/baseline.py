@@ -2,19 +2,19 @@
 
 from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out, plain
-from lostconv_assets.comparing.baseline import Baseline, all_baselines, pin, shortcomings
-from lostconv_assets.comparing.differences import Runs, number_tasks
-from lostconv_assets.comparing.finding import all_empty_warning, find_sides, list_choices
-from lostconv_assets.comparing.sequential import Design
-from lostconv_assets.comparing.sides import Side
-from lostconv_assets.comparing.updating import bring_up_to_date
 from lostconv_assets.config.file import Config, load_config
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.records import Role
-from lostconv_assets.session.notices import retirement_notices
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.regression.baseline import Baseline, all_baselines, pin, shortcomings
+from lostconv_assets.regression.differences import Runs, number_tasks
+from lostconv_assets.regression.lookup import all_empty_warning, find_sides, list_choices
+from lostconv_assets.regression.sequential import Design
+from lostconv_assets.regression.sides import Side
+from lostconv_assets.regression.upgrade import bring_up_to_date
+from lostconv_assets.runner.notices import retirement_notices
+from lostconv_assets.store.connections import open_warehouse
 
 
 def baseline(name: str | None, pinned_for: str | None, instructions: str | None, accept_partial: bool) -> int:

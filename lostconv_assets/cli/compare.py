@@ -9,17 +9,17 @@ from rich.table import Table
 
 from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out, plain
-from lostconv_assets.comparing.baseline import find_baseline, regraded
-from lostconv_assets.comparing.comparison import Comparison, compare_sides, objections
-from lostconv_assets.comparing.finding import all_empty_warning, find_sides, list_choices
-from lostconv_assets.comparing.sides import Side
-from lostconv_assets.comparing.updating import bring_up_to_date
-from lostconv_assets.comparing.wording import describe_interval, describe_verdict, signed
 from lostconv_assets.config.file import Config, load_config
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.records import FULL_MARKS
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.regression.baseline import find_baseline, regraded
+from lostconv_assets.regression.comparison import Comparison, compare_sides, objections
+from lostconv_assets.regression.lookup import all_empty_warning, find_sides, list_choices
+from lostconv_assets.regression.sentences import describe_interval, describe_verdict, signed
+from lostconv_assets.regression.sides import Side
+from lostconv_assets.regression.upgrade import bring_up_to_date
+from lostconv_assets.store.connections import open_warehouse
 
 PINNED = "baseline"
 IN_JSON = {"evaluation_id", "model", "snapshot", "remedy", "instruction_set", "served_model"}

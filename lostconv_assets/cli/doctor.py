@@ -14,14 +14,14 @@ from lostconv_assets.llm.catalogue import context_tokens
 from lostconv_assets.llm.ids import LOCAL, split_id
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.llm.pricing import price
-from lostconv_assets.session.casting import cast_helpers
-from lostconv_assets.session.launch import Launch
-from lostconv_assets.session.model_access import ModelAccess
-from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.session.notices import notices
-from lostconv_assets.session.planning import check_grading, longest_full_prompt
-from lostconv_assets.simulation.first_replies import why_no_answer
-from lostconv_assets.simulation.speakers import Speaker
+from lostconv_assets.runner.first_replies import why_no_answer
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.model_access import ModelAccess
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.notices import notices
+from lostconv_assets.runner.planner import check_grading, longest_full_prompt
+from lostconv_assets.runner.roles import choose_helpers
+from lostconv_assets.runner.speakers import Speaker
 
 LEAST_FREE_BYTES = 2**30
 PROBE_SECONDS = 90
@@ -37,7 +37,7 @@ def doctor(models: list[str] | None, no_calls: bool, **flags: Any) -> int:
     has_data = _check("data", partial(_data, launch))
     checks: dict[str, Callable[[], str]] = {"storage": partial(_storage, launch)}
     speakers = [each.assistant for each in model_runs]
-    speakers += [helper for each in model_runs for helper in cast_helpers(launch, each.assistant)]
+    speakers += [helper for each in model_runs for helper in choose_helpers(launch, each.assistant)]
     for speaker in speakers:
         checks[f"{speaker.model.name} as {speaker.role}"] = partial(_model, launch, speaker, no_calls)
     if has_data:

@@ -6,7 +6,7 @@ from rich.table import Table
 
 from lostconv_assets.cli.terminal import plain
 from lostconv_assets.report.wording import counted
-from lostconv_assets.session.estimate import REPLY_TOKENS, THINKING_TOKENS, TOKENS_A_SECOND, Estimate
+from lostconv_assets.runner.estimate import REPLY_TOKENS, THINKING_TOKENS, TOKENS_A_SECOND, Estimate
 
 ASSUMPTIONS = (
     f"This assumes that no conversation ends early, replies of {REPLY_TOKENS} tokens "

@@ -8,12 +8,12 @@ from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out, plain
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home, folder_name
-from lostconv_assets.logs.exporting import Exporter
-from lostconv_assets.logs.rendering import conversation_type
-from lostconv_assets.logs.writing import write_logs
+from lostconv_assets.instructions.parser import storable
+from lostconv_assets.interchange.exporter import Exporter
+from lostconv_assets.interchange.renderer import conversation_type
+from lostconv_assets.interchange.writer import write_logs
 from lostconv_assets.report.wording import counted
-from lostconv_assets.sharding.parsing import storable
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.tables import Row
 from lostconv_assets.store.warehouse import publish
 

@@ -4,9 +4,9 @@ from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out
 from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.home import Home
-from lostconv_assets.logs.files import find_files
-from lostconv_assets.logs.importing import Importer, Report
-from lostconv_assets.logs.regrading import regrade_imports
+from lostconv_assets.interchange.files import find_files
+from lostconv_assets.interchange.importer import Importer, Report
+from lostconv_assets.interchange.upgrade import regrade_imports
 from lostconv_assets.report.wording import counted
 from lostconv_assets.store.warehouse import publish
 

@@ -5,14 +5,14 @@ from datetime import date
 from lostconv_assets.cli.preparing import validation_warnings
 from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out, plain
-from lostconv_assets.comparing.sides import label
 from lostconv_assets.config.file import load_config
 from lostconv_assets.config.options import parse_options
-from lostconv_assets.definitions import NIGHTLY_JOB_NAME, build_definitions
 from lostconv_assets.defs.execution import execute_job
 from lostconv_assets.defs.instance import open_instance
-from lostconv_assets.nightly.history import History
-from lostconv_assets.nightly.night import Night
+from lostconv_assets.defs.jobs import NIGHTLY_JOB_NAME, build_definitions
+from lostconv_assets.regression.nights.history import History
+from lostconv_assets.regression.nights.night import Night
+from lostconv_assets.regression.sides import label
 
 
 def nightly(budget: float | None, day: date | None, dry_run: bool) -> int:

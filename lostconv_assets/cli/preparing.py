@@ -9,9 +9,9 @@ from lostconv_assets.config.models import EMBEDDED_MODEL
 from lostconv_assets.config.options import RunOptions, parse_options
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.ids import split_id
-from lostconv_assets.session.launch import Launch
-from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.simulation.speakers import Speaker
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.speakers import Speaker
 
 MOST_NAMED = 10
 

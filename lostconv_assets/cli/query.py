@@ -18,7 +18,7 @@ from lostconv_assets.cli.terminal import err, out, plain
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.report.spreadsheet import inert
-from lostconv_assets.store.opening import open_warehouse, waiting_copy
+from lostconv_assets.store.connections import open_warehouse, waiting_copy
 
 Rows = Iterator[Sequence[Any]]
 

@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from lostconv_assets.cli.figures import figure, new_table, size
 from lostconv_assets.cli.terminal import out, plain
-from lostconv_assets.simulation.evaluation import Evaluation
+from lostconv_assets.runner.evaluation import Evaluation
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
 

@@ -3,7 +3,7 @@
 from lostconv_assets.cli.terminal import err, out, plain
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home, expand_home
-from lostconv_assets.report.building import build_report
+from lostconv_assets.report.site import build_report
 
 
 def report(folder: str | None) -> int:

@@ -16,9 +16,9 @@ from lostconv_assets.cli.figures import (
 from lostconv_assets.cli.recovery_results import print_recovery
 from lostconv_assets.cli.remedy_results import print_remedies
 from lostconv_assets.cli.terminal import out, plain
-from lostconv_assets.simulation.evaluation import Evaluation
-from lostconv_assets.simulation.plan import Plan
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.runner.evaluation import Evaluation
+from lostconv_assets.runner.plan import Plan
+from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
 

@@ -8,19 +8,19 @@ from lostconv_assets.cli.estimates import print_estimates
 from lostconv_assets.cli.preparing import prepare, validation_warnings
 from lostconv_assets.cli.results import print_results
 from lostconv_assets.cli.terminal import err, out
-from lostconv_assets.cluster.broker import broker_url
 from lostconv_assets.defs.instance import open_instance
+from lostconv_assets.defs.launches import execute
 from lostconv_assets.defs.partitions import check_key, configured_models, register
+from lostconv_assets.defs.workers.broker import broker_url
 from lostconv_assets.errors import InputError, Interrupted, LostconvError
-from lostconv_assets.launching import execute
+from lostconv_assets.interchange.upgrade import regrade_imports
 from lostconv_assets.llm.pricing import price
-from lostconv_assets.logs.regrading import regrade_imports
-from lostconv_assets.session.estimate import Estimate, estimate
-from lostconv_assets.session.launch import Launch
-from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.session.outcome import read_outcome
-from lostconv_assets.session.regrading import regrade_home
-from lostconv_assets.session.summaries import describe_reuse, describe_spending
+from lostconv_assets.runner.estimate import Estimate, estimate
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.outcome import read_outcome
+from lostconv_assets.runner.summaries import describe_reuse, describe_spending
+from lostconv_assets.runner.upgrade import regrade_home
 
 
 def run(models: list[str] | None, dry_run: bool, workers: int | None, **flags: Any) -> int:
@@ -60,7 +60,7 @@ def _execute_on_workers(
     model_runs: list[ModelRun], n_workers: int, instance: dg.DagsterInstance
 ) -> dict[str, str]:
     broker_url()  # says what is missing, before the extra is imported
-    from lostconv_assets.cluster.job import execute_on_workers
+    from lostconv_assets.defs.workers.job import execute_on_workers
 
     notes = execute_on_workers(model_runs, n_workers, instance)
     for model_run in model_runs:

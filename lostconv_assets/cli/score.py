@@ -16,12 +16,12 @@ from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
+from lostconv_assets.instructions.parser import parse_instruction
+from lostconv_assets.instructions.sets import InstructionSet, load_set
 from lostconv_assets.llm.thinking import without_thinking
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.reading import Entry, read_entries
 from lostconv_assets.records import Instruction
-from lostconv_assets.sharding.parsing import parse_instruction
-from lostconv_assets.sharding.sets import InstructionSet, load_set
 from lostconv_assets.tasks.base import JudgedTask, Task
 from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Sources

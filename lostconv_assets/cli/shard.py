@@ -7,10 +7,10 @@ from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import err, out, plain
 from lostconv_assets.config.file import load_config
 from lostconv_assets.defs.instance import open_instance
-from lostconv_assets.generation.options import parse_shard_options
-from lostconv_assets.generation.shard_run import ShardRun
-from lostconv_assets.launching import execute_sharding
-from lostconv_assets.session.summaries import describe_spending
+from lostconv_assets.defs.launches import execute_sharding
+from lostconv_assets.runner.summaries import describe_spending
+from lostconv_assets.sharding.options import parse_shard_options
+from lostconv_assets.sharding.shard_run import ShardRun
 
 
 def shard(dry_run: bool, **flags: Any) -> int:

@@ -6,7 +6,7 @@ from textwrap import indent
 from lostconv_assets.cli.terminal import out, plain
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
 

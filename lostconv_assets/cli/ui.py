@@ -9,7 +9,7 @@ from lostconv_assets.cli.terminal import err
 from lostconv_assets.config.file import config_path, load_config
 from lostconv_assets.defs.instance import open_instance
 from lostconv_assets.defs.partitions import configured_models, register
-from lostconv_assets.defs.scheduling import check_cron
+from lostconv_assets.defs.schedules import check_cron
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home, bundled
 

@@ -3,9 +3,14 @@
 from lostconv_assets.cli.terminal import err, out, plain
 from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.home import Home
+from lostconv_assets.instructions.sets import load_set
+from lostconv_assets.instructions.validation import (
+    CheckedInstruction,
+    Validation,
+    sources_needed,
+    validate_set,
+)
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.sharding.sets import load_set
-from lostconv_assets.sharding.validation import CheckedInstruction, Validation, sources_needed, validate_set
 from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Sources
 

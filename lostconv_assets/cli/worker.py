@@ -4,12 +4,12 @@ import os
 import tempfile
 import uuid
 
-from lostconv_assets.cluster.broker import broker_url
+from lostconv_assets.defs.workers.broker import broker_url
 
 
 def worker() -> int:
     broker_url()
-    from lostconv_assets.cluster.worker import make_worker_app
+    from lostconv_assets.defs.workers.worker import make_worker_app
 
     # A launch with no lostconv.toml must not meet one that happens to lie here.
     with tempfile.TemporaryDirectory() as empty:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import dagster as dg
 
 from lostconv_assets.defs.markdown import verbatim
-from lostconv_assets.session.launch import Launch
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.rows import fetch_rows
 
 ASSET = "simulator_audit"

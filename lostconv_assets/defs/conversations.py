@@ -7,9 +7,9 @@ import dagster as dg
 from lostconv_assets.defs.instructions import validated_shards
 from lostconv_assets.defs.markdown import verbatim
 from lostconv_assets.defs.partitions import models
-from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.session.outcome import MOST_CUT_OFF
-from lostconv_assets.session.summaries import describe_reuse, describe_spending, sample_transcript
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.outcome import MOST_CUT_OFF
+from lostconv_assets.runner.summaries import describe_reuse, describe_spending, sample_transcript
 
 
 @dg.asset(deps=[validated_shards], partitions_def=models, group_name="conversations", kinds={"parquet"})

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import dagster as dg
 
 from lostconv_assets.defs.markdown import verbatim
-from lostconv_assets.generation.stored import Verification
-from lostconv_assets.session.launch import Launch
-from lostconv_assets.sharding.validation import CHECKS, store_validation
+from lostconv_assets.instructions.validation import CHECKS, store_validation
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.sharding.stored import Verification
 from lostconv_assets.tasks.registry import all_sources
 from lostconv_assets.tasks.sources import Source, SourceAbsent
 

@@ -16,12 +16,12 @@ from lostconv_assets.defs.markdown import verbatim
 from lostconv_assets.defs.partitions import register
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
-from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.session.watcher import Watcher
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.watcher import Watcher
 
 if TYPE_CHECKING:
-    from lostconv_assets.nightly.history import Check
-    from lostconv_assets.nightly.night import Night
+    from lostconv_assets.regression.nights.history import Check
+    from lostconv_assets.regression.nights.night import Night
 
 ASSET, JOB_NAME = "nights", "nightly"
 NO_REGRESSION, ALL_JUDGED = "no_model_has_regressed", "every_model_has_a_verdict"
@@ -45,8 +45,8 @@ def night_asset(
         context: dg.AssetExecutionContext, watcher: dg.ResourceParam[Watcher]
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
         """Samples of new and moving models, each with a verdict against the pinned baseline."""
-        from lostconv_assets.nightly.history import History
-        from lostconv_assets.nightly.night import Night
+        from lostconv_assets.regression.nights.history import History
+        from lostconv_assets.regression.nights.night import Night
 
         if context.job_name != JOB_NAME:
             past = History(Home.from_environment()).checks

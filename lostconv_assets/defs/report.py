@@ -10,7 +10,7 @@ from lostconv_assets.store.models import sql_models
 def report() -> dg.MaterializeResult[None]:
     """Charts, tables and transcripts that open from disk, in LOSTCONV_HOME/report."""
     # Imported here, since every run loads the definitions and matplotlib is slow to load.
-    from lostconv_assets.report.building import build_report
+    from lostconv_assets.report.site import build_report
 
     built = build_report(Home.from_environment())
     for warning in built.warnings:

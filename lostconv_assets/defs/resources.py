@@ -10,12 +10,12 @@ import dagster as dg
 
 from lostconv_assets.config.file import load_config
 from lostconv_assets.config.options import RunOptions, parse_options
-from lostconv_assets.generation.options import RUN_OPTIONS, ShardOptions, parse_shard_options
-from lostconv_assets.generation.shard_run import ShardRun
 from lostconv_assets.records import Record
-from lostconv_assets.session.launch import Launch
-from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.session.watcher import Watcher
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.sharding.options import RUN_OPTIONS, ShardOptions, parse_shard_options
+from lostconv_assets.sharding.shard_run import ShardRun
 
 LOG_EVERY_SECONDS = 15
 DAGSTER_TYPES: dict[str, Any] = {

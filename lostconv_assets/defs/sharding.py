@@ -3,7 +3,7 @@
 import dagster as dg
 
 from lostconv_assets.defs.instructions import custom_shards, released_shards, sources
-from lostconv_assets.generation.shard_run import ShardRun
+from lostconv_assets.sharding.shard_run import ShardRun
 
 IDLE = {"status": "not asked for: see the config of the shard_run resource"}
 

@@ -10,10 +10,10 @@ from dagster_duckdb import DuckDBResource
 from duckdb import DuckDBPyConnection
 
 from lostconv_assets.home import Home
-from lostconv_assets.session.model_run import ModelRun
-from lostconv_assets.session.watcher import Watcher
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.models import SqlModel, sql_models
-from lostconv_assets.store.opening import open_warehouse
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.warehouse import publish
 

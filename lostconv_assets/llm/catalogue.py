@@ -4,8 +4,8 @@ import re
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.llm import local
-from lostconv_assets.llm.entries import Entry, base_name, entries, entry, own_entry
 from lostconv_assets.llm.ids import LOCAL, is_own_endpoint, split_id
+from lostconv_assets.llm.model_info import ModelInfo, base_name, entries, entry, own_entry
 
 CLAUDE_NAME = re.compile(r"claude-[\w.-]+")
 OPENAI_REASONING_NAME = re.compile(r"o[1-9]\d*(?![a-z])|gpt-[5-9](?!.*-chat)")
@@ -49,7 +49,7 @@ def may_think_unlisted(model: Model) -> bool:
     )
 
 
-def claude_entry(model: Model) -> Entry:
+def claude_entry(model: Model) -> ModelInfo:
     """Anthropic's own entry, since another host's may lack what that says of the model."""
     claude = CLAUDE_NAME.search(model.base_model or split_id(model)[1])
     return entries().get(claude[0].replace(".", "-"), {}) if claude else {}

@@ -6,8 +6,8 @@ from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.advice import setting
 from lostconv_assets.llm.catalogue import is_router
-from lostconv_assets.llm.entries import entry
 from lostconv_assets.llm.ids import is_own_endpoint, split_id
+from lostconv_assets.llm.model_info import entry
 from lostconv_assets.llm.pricing import dearer_tier, price
 
 ADD_PRICES = "Add its prices in USD to lostconv.toml"

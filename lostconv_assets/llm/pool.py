@@ -14,15 +14,15 @@ from lostconv_assets.errors import Fault, InputError, LostconvError, Rejected, R
 from lostconv_assets.home import Home
 from lostconv_assets.llm.advice import setting, stop_for
 from lostconv_assets.llm.budget import Budget
-from lostconv_assets.llm.callables.loading import load_callable
-from lostconv_assets.llm.callables.seat import Seat
+from lostconv_assets.llm.callables.loader import load_callable
+from lostconv_assets.llm.callables.session import AgentSession
 from lostconv_assets.llm.checks import check_extra
+from lostconv_assets.llm.exchange import send
 from lostconv_assets.llm.failures import Failure
 from lostconv_assets.llm.ids import LOCAL, SELF_HOSTED, split_id
 from lostconv_assets.llm.keys import address_of
 from lostconv_assets.llm.pricing import price
 from lostconv_assets.llm.routes import Route, Routes
-from lostconv_assets.llm.sending import send
 from lostconv_assets.llm.temperatures import check_temperature, left_out_notice
 from lostconv_assets.llm.tokens import estimate_tokens, is_too_few
 from lostconv_assets.llm.transport import TemperatureRefused
@@ -82,15 +82,15 @@ class ModelPool:
     def concurrency(self, model: Model) -> int:
         return self._routes.endpoint(model).throttle.ceiling
 
-    async def complete(self, model: Model, request: Request, seat: Seat | None = None) -> Reply:
+    async def complete(self, model: Model, request: Request, session: AgentSession | None = None) -> Reply:
         """Raises Fault where this call fails, and RunStopped where every call would.
 
-        With a `seat`, a callable keeps its instance from one call to the next.
+        With a `session`, a callable keeps its instance from one call to the next.
         """
         self._raise_if_stopped()
         try:
             if model.callable:
-                return await self._call(model, request, seat)
+                return await self._call(model, request, session)
             return await self._complete(self._routes.route(model), request)
         except Fault:
             raise
@@ -200,12 +200,12 @@ class ModelPool:
                     throttle.slow_down(sent_at, outcome.retry_after_seconds)
             return outcome
 
-    async def _call(self, model: Model, request: Request, seat: Seat | None) -> Reply:
+    async def _call(self, model: Model, request: Request, session: AgentSession | None) -> Reply:
         throttle, budget, spent_usd = self._routes.endpoint(model).throttle, self._budget, 0.0
         async with AsyncExitStack() as held:
-            if seat is None:
-                seat = Seat()
-                held.push_async_callback(seat.close)
+            if session is None:
+                session = AgentSession()
+                held.push_async_callback(session.close)
             async with self._until_stopped():
                 await held.enter_async_context(self._alone_until_a_reply(model))
                 await throttle.enter()
@@ -216,7 +216,7 @@ class ModelPool:
                 held.callback(lambda: budget.settle(worst_usd, spent_usd=spent_usd))
                 await throttle.pace(estimate_tokens(request.messages))
             seconds = model.timeout_seconds or CALLABLE_TIMEOUT_SECONDS
-            reply = await seat.reply(model, request.messages, seconds)
+            reply = await session.reply(model, request.messages, seconds)
             spent_usd = reply.cost_usd or 0.0
             self._dearest_usd[model.name] = max(spent_usd, self._dearest_usd.get(model.name, 0.0))
         return reply

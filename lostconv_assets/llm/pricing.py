@@ -5,8 +5,8 @@ import re
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.catalogue import cache_marker_tokens, is_router
-from lostconv_assets.llm.entries import Entry, entry
 from lostconv_assets.llm.ids import LOCAL, is_openrouter, split_id
+from lostconv_assets.llm.model_info import ModelInfo, entry
 from lostconv_assets.llm.prices import FREE, MILLION, Price
 
 CACHE_WRITE_FACTOR = 1.25
@@ -61,7 +61,7 @@ def _listed_price(model: Model) -> Price | None:
     return _with_long_prompts(listed)
 
 
-def _in_tier(listed: Entry, tier: str) -> Entry:
+def _in_tier(listed: ModelInfo, tier: str) -> ModelInfo:
     """The entry with that tier's rates in place of its own; empty if it has none."""
     if factor := listed.get("provider_specific_entry", {}).get(tier):
         return _scaled(listed, factor)
@@ -74,11 +74,11 @@ def _in_tier(listed: Entry, tier: str) -> Entry:
     return _scaled(listed, raised / base) | own
 
 
-def _scaled(listed: Entry, factor: float) -> Entry:
+def _scaled(listed: ModelInfo, factor: float) -> ModelInfo:
     return listed | {key: cost * factor for key, cost in listed.items() if cost and RATE_KEY.fullmatch(key)}
 
 
-def _with_long_prompts(listed: Entry) -> Price | None:
+def _with_long_prompts(listed: ModelInfo) -> Price | None:
     if tiers := [tier for tier in listed.get("tiered_pricing", []) if "range" in tier]:
         steps = sorted(((int(tier["range"][0]), tier) for tier in tiers), key=lambda step: step[0])
         (_, first), *rest = steps
@@ -90,7 +90,7 @@ def _with_long_prompts(listed: Entry) -> Price | None:
     return _rates(listed, sorted(longer, key=lambda step: step[0]))
 
 
-def _rates(listed: Entry, longer: list[tuple[int, Price | None]]) -> Price | None:
+def _rates(listed: ModelInfo, longer: list[tuple[int, Price | None]]) -> Price | None:
     read, written = listed.get("input_cost_per_token"), listed.get("output_cost_per_token")
     if read is None or written is None:
         return None

@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, timedelta
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
-from lostconv_assets.llm.entries import VENDOR_NAMES, Entry, base_name, entries, entry
 from lostconv_assets.llm.ids import PROTOCOLS, split_id
+from lostconv_assets.llm.model_info import VENDOR_NAMES, ModelInfo, base_name, entries, entry
 
 NOTICE = timedelta(days=90)
 LONGEST_SUCCESSION = 10
@@ -52,6 +52,6 @@ def retirement(model: Model) -> Retirement | None:
     return Retirement(on, successor, is_successor_at_hand=False)
 
 
-def _near_date(listed: Entry) -> date | None:
+def _near_date(listed: ModelInfo) -> date | None:
     on = date.fromisoformat(listed["deprecation_date"]) if listed.get("deprecation_date") else None
     return on if on and on <= today() + NOTICE else None

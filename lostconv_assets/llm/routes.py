@@ -11,10 +11,10 @@ from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.llm import local
 from lostconv_assets.llm.checks import check_extra, check_price
-from lostconv_assets.llm.entries import entry
 from lostconv_assets.llm.health import Health
 from lostconv_assets.llm.ids import LOCAL, OLLAMA, PYTHON, split_id
 from lostconv_assets.llm.keys import address_of
+from lostconv_assets.llm.model_info import entry
 from lostconv_assets.llm.prices import Price
 from lostconv_assets.llm.pricing import price
 from lostconv_assets.llm.silence import Silence

@@ -4,8 +4,8 @@ import re
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.llm.catalogue import OPENAI_REASONING_NAME, asks_for_thinking, claude_entry
-from lostconv_assets.llm.entries import base_name, entries, entry
 from lostconv_assets.llm.ids import is_openrouter, split_id
+from lostconv_assets.llm.model_info import base_name, entries, entry
 from lostconv_assets.llm.transport import TemperatureRefused
 
 LOOPS_WHEN_COLD = re.compile(r"gemini-[3-9]")

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.catalogue import OPENAI_REASONING_NAME
-from lostconv_assets.llm.entries import base_name
+from lostconv_assets.llm.model_info import base_name
 from lostconv_assets.records import Message, Request
 
 CONNECT_SECONDS = 5.0

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from lostconv_assets.report import palette
-from lostconv_assets.report.drawing import add_legend, canvas, label, to_svg
+from lostconv_assets.report.chart_style import add_legend, canvas, label, to_svg
 from lostconv_assets.report.wording import number
 
 SCORE = "Score (0 to 100)"

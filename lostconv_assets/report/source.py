@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from duckdb import DuckDBPyConnection
 
 from lostconv_assets.hashing import content_hash
-from lostconv_assets.report.naming import grouped, named, with_traits
+from lostconv_assets.report.names import grouped, named, with_traits
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
 

@@ -1,1 +1,1 @@
-"""Loading and checking sharded instructions."""
+"""From single-turn questions to shards that are checked, verified and reviewed."""

@@ -12,7 +12,7 @@ from lostconv_assets.records import FORMAT_VERSION, Record, Reply, Role
 from lostconv_assets.store.tables import require_readable
 
 
-class Entry(Record):
+class PaidCall(Record):
     format_version: int = FORMAT_VERSION
     call_id: str
     """Hashes the conversation, turn, role, request and try."""
@@ -42,7 +42,7 @@ class Journal:
     def find(self, call_id: str) -> Reply | None:
         return self._loaded().get(call_id)
 
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: PaidCall) -> None:
         unwritten = entry.model_dump_json(exclude_none=True).encode() + b"\n"
         file = self._opened()
         try:
@@ -65,7 +65,7 @@ class Journal:
 
     def _loaded(self) -> dict[str, Reply]:
         if self._replies is None:
-            self._replies = {each.answers or each.call_id: each.reply for each in read_entries(self._path)}
+            self._replies = {each.answers or each.call_id: each.reply for each in read_journal(self._path)}
         return self._replies
 
     def _opened(self) -> int:
@@ -80,14 +80,14 @@ class Journal:
         return self._file
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
+def read_journal(path: Path) -> Iterator[PaidCall]:
     """Every whole line. A torn one was never used, so its call is simply made again."""
     if not path.exists():
         return
     with path.open("rb") as file:
         for line in file:
             try:
-                entry = Entry.model_validate_json(line)
+                entry = PaidCall.model_validate_json(line)
             except ValidationError:
                 require_readable(_format_version(line), path)
                 continue

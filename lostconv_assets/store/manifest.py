@@ -4,7 +4,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from pydantic import BaseModel, ValidationError
 
-from lostconv_assets.store.quoting import identifier
+from lostconv_assets.store.quotes import identifier
 
 SCHEMA = "_lostconv"
 

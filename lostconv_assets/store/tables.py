@@ -1,6 +1,6 @@
 """The Parquet files, which are the truth that the warehouse is published from.
 
-A model's files are at `<table>/<model folder>/<task>/<name>.parquet`. A *batch* is one repetition of one
+A model's files are at `<table>/<model folder>/<task>/<name>.parquet`. A *chunk* is one repetition of one
 condition: it has one journal, and one file in `transcripts` and `llm_calls`, and one a grading in
 `extracted_answers`, `scores` and `constraints`. An imported condition has one file a table, named for it.
 """

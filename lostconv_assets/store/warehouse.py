@@ -18,11 +18,17 @@ from filelock import FileLock
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home
-from lostconv_assets.store.building import Build
+from lostconv_assets.store.build import Build
+from lostconv_assets.store.connections import (
+    OFFLINE,
+    HeldByWriter,
+    open_read_only,
+    open_warehouse,
+    waiting_copy,
+)
 from lostconv_assets.store.manifest import Manifest, read_manifest
 from lostconv_assets.store.models import sql_project
-from lostconv_assets.store.opening import OFFLINE, HeldByWriter, open_read_only, open_warehouse, waiting_copy
-from lostconv_assets.store.snapshot import Snapshot
+from lostconv_assets.store.pinned_files import PinnedFiles
 
 __all__ = ["Publication", "is_outdated", "open_warehouse", "publish"]
 
@@ -85,13 +91,13 @@ def publish(home: Home, connect: Connect = connect_plainly) -> Publication:
 
 def _publish(home: Home, workspace: Path, connect: Connect, config: dict[str, Any]) -> Publication | None:
     """None if someone made the warehouse file meanwhile, so that the work must start again from theirs."""
-    project, snapshot = sql_project(), Snapshot(home, workspace / "parquet")
+    project, files = sql_project(), PinnedFiles(home, workspace / "parquet")
     target, guard = _guard_target(home)
     is_live = target == home.warehouse
     warnings: tuple[str, ...] = ()
     with ExitStack() as stack:
         manifest = read_manifest(stack.enter_context(guard)) if guard else Manifest()
-        if (manifest.sql_hash, manifest.fingerprints) != (project.sql_hash, snapshot.fingerprints):
+        if (manifest.sql_hash, manifest.fingerprints) != (project.sql_hash, files.fingerprints):
             workspace.mkdir(exist_ok=True)
             # DuckDB cannot write where the path has a "?": it misplaces its log.
             site = Path(stack.enter_context(TemporaryDirectory())) if "?" in str(workspace) else workspace
@@ -99,7 +105,7 @@ def _publish(home: Home, workspace: Path, connect: Connect, config: dict[str, An
             if guard:
                 _copy_database(target, draft)
             with connect(draft, config) as connection:
-                build = Build(connection, project, snapshot)
+                build = Build(connection, project, files)
                 manifest = build.run()
             draft = Path(shutil.move(draft, workspace / draft.name))
             with draft.open("rb+") as written:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from lostconv_assets.config.fields import describe
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.records import Instruction, Reading, Shard, Verdict
+from lostconv_assets.records import Instruction, Mark, Reading, Shard
 from lostconv_assets.tasks.sources import Source, Sources
 
 Form = Literal["full", "concat", "sharded"]
@@ -84,7 +84,7 @@ class Task(ABC):
         return
 
     @abstractmethod
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
+    def score(self, instruction: Instruction, answer: str) -> Mark:
         """Raises `Fault` only when the scorer itself cannot work; any bad answer just scores 0."""
 
     # For the recovery settings
@@ -152,4 +152,4 @@ class JudgedTask(Task):
         return 1
 
     @abstractmethod
-    async def judge(self, instruction: Instruction, answer: str, judge: Judge) -> Verdict: ...
+    async def judge(self, instruction: Instruction, answer: str, judge: Judge) -> Mark: ...

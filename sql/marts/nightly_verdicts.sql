@@ -58,7 +58,7 @@ comment on column nightly_verdicts.baseline_performance is
 comment on column nightly_verdicts.sample_performance is
     'The sample''s SHARDED performance, 0 to 100, with tasks weighted equally.';
 comment on column nightly_verdicts.change is
-    'Sample minus baseline, in points: the figure to plot. With no verdict, that of the last whole batch.';
+    'Sample minus baseline, in points: the figure to plot. With no verdict, that of the last whole look.';
 comment on column nightly_verdicts.change_low is 'The lower limit of its interval. Above 0 is improved.';
 comment on column nightly_verdicts.change_high is 'The upper limit of its interval. Below 0 is regressed.';
 comment on column nightly_verdicts.confidence is

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from lostconv_assets.sharding import sets
+from lostconv_assets.instructions import sets
 from tests.support import vendors
 from tests.support.file_server import serving
 from tests.support.playing import play

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lostconv_assets.sharding.sets import load_set
+from lostconv_assets.instructions.sets import load_set
 from lostconv_assets.tasks.database import execution
 from tests.support.database import SCHEMA, write_database
 

@@ -10,7 +10,7 @@ import pytest
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import BudgetSpent, Fault
 from lostconv_assets.llm.budget import Budget
-from lostconv_assets.llm.callables.seat import Seat
+from lostconv_assets.llm.callables.session import AgentSession
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.records import Reply, Request
 from tests.support.habits import write_baskets
@@ -146,9 +146,13 @@ def test_an_exception_is_a_fault_and_a_new_instance_goes_on_from_the_history(los
 
 def test_an_async_instance_lasts_while_the_history_is_its_own(home):
     async def converse():
-        pool, seat, counter = ModelPool(home, Budget(1)), Seat(), model("Counter", extra={"step": 2})
+        pool, session, counter = (
+            ModelPool(home, Budget(1)),
+            AgentSession(),
+            model("Counter", extra={"step": 2}),
+        )
         histories = [("a",), ("a", "2", "b"), ("a", "2", "b", "planted", "c")]
-        return [(await pool.complete(counter, request(*each), seat)).text for each in histories]
+        return [(await pool.complete(counter, request(*each), session)).text for each in histories]
 
     assert asyncio.run(converse()) == ["2", "4", "402"]
 

@@ -6,8 +6,8 @@ from aiohttp import web
 
 from lostconv_assets.errors import RunStopped
 from lostconv_assets.llm import silence
+from lostconv_assets.llm.exchange import PROBE
 from lostconv_assets.llm.pool import MOST_TRIES
-from lostconv_assets.llm.sending import PROBE
 from tests.support.provider import Completion, Provider, Stall, Status
 from tests.support.vendors import Vllm
 
@@ -58,7 +58,7 @@ def test_an_endpoint_that_has_never_answered_may_not_ask_for_a_long_wait(bench):
 
 
 def test_a_long_first_reply_is_waited_for_where_a_short_one_comes(bench, monkeypatch):
-    monkeypatch.setattr("lostconv_assets.llm.sending.PROBE_PAUSE_SECONDS", 0.5)
+    monkeypatch.setattr("lostconv_assets.llm.exchange.PROBE_PAUSE_SECONDS", 0.5)
 
     async def slow(request):
         if len(provider.requests) == 2:

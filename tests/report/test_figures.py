@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from lostconv_assets.home import Home
 from lostconv_assets.report.blocks import Table
-from lostconv_assets.report.building import build_report
 from lostconv_assets.report.columns import words
 from lostconv_assets.report.exports import write_latex, write_markdown
-from lostconv_assets.report.naming import with_traits
+from lostconv_assets.report.names import with_traits
+from lostconv_assets.report.site import build_report
 from lostconv_assets.store import tables
 from tests.support.stored_results import read, store_results
 

@@ -19,10 +19,10 @@ from lostconv_assets.cli.main import main
 from lostconv_assets.config.file import load_config
 from lostconv_assets.definitions import JOB_NAME, NIGHTLY_JOB_NAME, defs
 from lostconv_assets.home import Home
-from lostconv_assets.nightly.history import History
-from lostconv_assets.nightly.night import Night
+from lostconv_assets.regression.nights.history import History
+from lostconv_assets.regression.nights.night import Night
 from lostconv_assets.report import browser as browser_data
-from lostconv_assets.report import building
+from lostconv_assets.report import site as report_site
 from lostconv_assets.store.warehouse import publish
 from tests.support import habits, nights
 from tests.support.provider import Provider
@@ -245,7 +245,7 @@ def test_every_page_fits_a_phone_and_keeps_text_as_text(world, page):
     _, report = world
     page.set_viewport_size({"width": 360, "height": 700})
     charts, links = {}, set()
-    for name in building.TABS:
+    for name in report_site.TABS:
         visit(page, report, name)
         page.evaluate("document.querySelectorAll('details').forEach((each) => { each.open = true })")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, name
@@ -301,7 +301,7 @@ def test_exports_hold_the_figures_with_a_caption_and_keep_text_as_text(world):
 def test_the_asset_builds_a_report_that_says_when_it_is_a_sample(world, page, monkeypatch):
     home, _ = world
     monkeypatch.setenv("LOSTCONV_HOME", str(home.root))
-    monkeypatch.setattr(building, "PAGES", building.PAGES[:1])  # the others only take time
+    monkeypatch.setattr(report_site, "PAGES", report_site.PAGES[:1])  # the others only take time
     ((n_conditions, n_all),) = read(home, "select count(distinct condition_id), count(*) from conversations")
     monkeypatch.setattr(browser_data, "MOST_TRANSCRIPTS", 2 * n_conditions)
     monkeypatch.setattr(browser_data, "BYTES_A_FILE", 300)

@@ -6,8 +6,8 @@ import pytest
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import bundled, folder_name
-from lostconv_assets.store import models, snapshot, tables, warehouse
-from lostconv_assets.store.building import Build
+from lostconv_assets.store import models, pinned_files, tables, warehouse
+from lostconv_assets.store.build import Build
 from lostconv_assets.store.models import sql_models
 from lostconv_assets.store.warehouse import publish
 from tests.support.stored_results import published, read, store_instructions, store_results
@@ -53,7 +53,7 @@ def test_incremental_equals_from_scratch(home, monkeypatch):
         shutil.rmtree(folder)
     incremental = contents(home)
     home.warehouse.unlink()
-    monkeypatch.setattr(snapshot, "BYTES_AT_ONCE", 1)
+    monkeypatch.setattr(pinned_files, "BYTES_AT_ONCE", 1)
     assert contents(home) == incremental
     assert read(home, "select distinct model from metrics order by all") == [
         ("added",),

@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from lostconv_assets.errors import Fault
+from lostconv_assets.instructions.sets import load_set
+from lostconv_assets.instructions.validation import validate_set
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.records import Reading, Verdict
-from lostconv_assets.sharding.sets import load_set
-from lostconv_assets.sharding.validation import validate_set
+from lostconv_assets.records import Mark, Reading
 from lostconv_assets.tasks.base import Task
 from lostconv_assets.tasks.sources import Source, Sources
 
@@ -41,7 +41,7 @@ class Lookup(Task):
             raise Fault("the scorer is down")
         if "needs" in instruction.fields:
             self.sources.file(ANSWERS, instruction.fields["needs"])
-        return Verdict(score=float("nan") if answer == "nan" else 100 * answer.isdigit())
+        return Mark(score=float("nan") if answer == "nan" else 100 * answer.isdigit())
 
     def sources_needed(self, instruction):
         return [ANSWERS]

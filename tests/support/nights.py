@@ -8,8 +8,8 @@ from aiohttp import web
 
 from lostconv_assets.config.file import load_config
 from lostconv_assets.config.options import RunOptions
-from lostconv_assets.session.launch import Launch
-from lostconv_assets.session.model_run import ModelRun
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.store.warehouse import publish
 from tests.support.provider import Provider, Received, Status
 

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from lostconv_assets.home import Home
+from lostconv_assets.instructions.sets import STARTER_FOLDER, load_set
+from lostconv_assets.instructions.validation import validate_set
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.sharding.sets import STARTER_FOLDER, load_set
-from lostconv_assets.sharding.validation import validate_set
 from lostconv_assets.tasks.sources import Sources
 
 

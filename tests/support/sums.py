@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from lostconv_assets.home import Home
-from lostconv_assets.store.opening import open_warehouse
+from lostconv_assets.store.connections import open_warehouse
 
 
 def instruction(number):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lostconv_assets.report.blocks import Block, Chart, Column, Empty, Note, Pair, Table
 from lostconv_assets.report.columns import TASK, setting, to_result
-from lostconv_assets.report.naming import grouped
+from lostconv_assets.report.names import grouped
 from lostconv_assets.report.wording import provenance
 from lostconv_assets.store.tables import Row
 

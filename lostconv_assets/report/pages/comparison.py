@@ -3,8 +3,8 @@
 from lostconv_assets.report import charts
 from lostconv_assets.report.blocks import Block, Chart, Empty, Findings, Pair, Section, Table
 from lostconv_assets.report.columns import MODEL, SIZE, figure, setting, size
-from lostconv_assets.report.findings import finding
-from lostconv_assets.report.naming import grouped
+from lostconv_assets.report.headlines import finding
+from lostconv_assets.report.names import grouped
 from lostconv_assets.report.pages.paper import beside_the_paper
 from lostconv_assets.report.pages.scores import scores
 from lostconv_assets.report.source import HEADLINE_SETTINGS, Source, results_of, setting_order

@@ -15,7 +15,7 @@ from lostconv_assets.report.columns import (
     to_results,
     words,
 )
-from lostconv_assets.report.naming import grouped, name_of
+from lostconv_assets.report.names import grouped, name_of
 from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_of, setting_order
 from lostconv_assets.report.wording import counted, provenance
 from lostconv_assets.store.tables import Row

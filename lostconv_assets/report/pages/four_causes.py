@@ -6,7 +6,7 @@ from dataclasses import replace
 from lostconv_assets.report import charts
 from lostconv_assets.report.blocks import Block, Cell, Column, Empty, Section
 from lostconv_assets.report.columns import count, words
-from lostconv_assets.report.naming import grouped
+from lostconv_assets.report.names import grouped
 from lostconv_assets.report.pages.analysed import Analysed, unlabelled
 from lostconv_assets.report.wording import MISSING, number
 from lostconv_assets.store.tables import Row

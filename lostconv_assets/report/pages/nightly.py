@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from lostconv_assets.comparing.sides import SAMPLE_PREFIX
-from lostconv_assets.comparing.wording import describe_level
 from lostconv_assets.hashing import content_hash
+from lostconv_assets.regression.sentences import describe_level
+from lostconv_assets.regression.sides import SAMPLE_PREFIX
 from lostconv_assets.report import charts, palette
 from lostconv_assets.report.blocks import Block, Cell, Chart, Column, Empty, Page, Section, Table
 from lostconv_assets.report.columns import count, dollars, figure, to_results, words
-from lostconv_assets.report.naming import grouped
+from lostconv_assets.report.names import grouped
 from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_of
 from lostconv_assets.report.wording import MISSING, provenance
 from lostconv_assets.store.tables import Row

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lostconv_assets.report.blocks import Block, Empty, Note, Page, Section
-from lostconv_assets.report.naming import grouped, named
+from lostconv_assets.report.names import grouped, named
 from lostconv_assets.report.pages.comparison import Comparison
 from lostconv_assets.report.source import Source
 from lostconv_assets.store.tables import Row

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lostconv_assets.report.blocks import Cell, Column, Table
 from lostconv_assets.report.columns import MODEL, figure, retention
-from lostconv_assets.report.naming import grouped
+from lostconv_assets.report.names import grouped
 from lostconv_assets.report.source import HEADLINE_SETTINGS
 from lostconv_assets.report.wording import listed, provenance
 from lostconv_assets.store.tables import Row

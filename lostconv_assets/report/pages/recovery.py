@@ -6,7 +6,7 @@ from urllib.parse import quote
 from lostconv_assets.report import charts
 from lostconv_assets.report.blocks import Block, Chart, Empty, Page, Section, Table
 from lostconv_assets.report.columns import SIZE, UNSCORED, count, figure, to_result, words
-from lostconv_assets.report.naming import grouped
+from lostconv_assets.report.names import grouped
 from lostconv_assets.report.pages.analysed import Analysed
 from lostconv_assets.report.source import Source
 from lostconv_assets.store.tables import Row

@@ -6,7 +6,7 @@ from lostconv_assets.hashing import content_hash
 from lostconv_assets.report import charts
 from lostconv_assets.report.blocks import Block, Chart, Empty, Page, Section, Table
 from lostconv_assets.report.columns import SIZE, UNSCORED, dollars, figure, size, to_results, words
-from lostconv_assets.report.naming import grouped, named
+from lostconv_assets.report.names import grouped, named
 from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_of
 from lostconv_assets.report.wording import counted, number, provenance
 from lostconv_assets.store.tables import Row

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lostconv_assets.errors import InputError
-from lostconv_assets.sharding.parsing import storable
+from lostconv_assets.instructions.parser import storable
 from lostconv_assets.sharding.raw.columns import assign_roles, header_names, parse_roles
 from lostconv_assets.sharding.raw.file_options import FileOptions
 from lostconv_assets.sharding.raw.instruction import RawInstruction

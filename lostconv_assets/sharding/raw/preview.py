@@ -11,12 +11,12 @@ from statistics import mean
 from typing import Any
 
 from lostconv_assets.errors import InputError
+from lostconv_assets.instructions.tasks_by_keys import looks_like_math
 from lostconv_assets.sharding.raw.answer_keys import MEANINGS
 from lostconv_assets.sharding.raw.columns import parse_roles, stands_in
 from lostconv_assets.sharding.raw.instruction import RawInstruction
 from lostconv_assets.sharding.raw.roled_row import RoledRow
 from lostconv_assets.sharding.raw.row_reader import RowReader
-from lostconv_assets.sharding.tasks_by_keys import looks_like_math
 
 MOST_SHOWN = 1200
 """Characters of one value."""

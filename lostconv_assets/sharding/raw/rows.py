@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from lostconv_assets.errors import InputError
+from lostconv_assets.instructions.sets import FILE_ENDING
 from lostconv_assets.reading import read_entries, read_text
 from lostconv_assets.sharding.raw.tables import NoHeader, Wanted, column_name, read_table
 from lostconv_assets.sharding.raw.workbooks import is_workbook
-from lostconv_assets.sharding.sets import FILE_ENDING
 
 OPENS_AS_JSON = re.compile(r"\s*(\[\s*)?(\{|\Z)")
 

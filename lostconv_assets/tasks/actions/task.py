@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from lostconv_assets.records import FULL_MARKS, Instruction, Reading, Shard, Verdict
+from lostconv_assets.records import FULL_MARKS, Instruction, Mark, Reading, Shard
 from lostconv_assets.tasks.actions import extract
 from lostconv_assets.tasks.actions.calls import parse_calls
+from lostconv_assets.tasks.actions.constraints import keeps_values
 from lostconv_assets.tasks.actions.doubts import find_doubts
 from lostconv_assets.tasks.actions.fields import ActionsFields
-from lostconv_assets.tasks.actions.keeping import keeps_values
 from lostconv_assets.tasks.actions.reference import write_guess, write_reference
 from lostconv_assets.tasks.actions.score import calls_match
 from lostconv_assets.tasks.actions.source import BFCL, read_rows, row_id
@@ -46,9 +46,9 @@ class ActionsTask(Task):
     def read(self, reply: str) -> Reading:
         return extract.read(reply)
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
+    def score(self, instruction: Instruction, answer: str) -> Mark:
         is_right = calls_match(parse_calls(answer) or [], _fields(instruction).expected_calls)
-        return Verdict(score=FULL_MARKS * is_right)
+        return Mark(score=FULL_MARKS * is_right)
 
     def wrong_replies(self, instruction: Instruction, random: Random) -> list[str]:
         call = write_guess(random.choice(_fields(instruction).function), random)

@@ -3,8 +3,8 @@
 import ast
 import re
 
-from lostconv_assets.tasks.code.entry import Function, choose_entry, functions
 from lostconv_assets.tasks.code.pieces import Piece
+from lostconv_assets.tasks.code.tested_function import Function, choose_entry, functions
 
 FINAL = re.compile(r"\b(?:final|corrected|revised|together)\b", re.IGNORECASE)
 IMPROVED = re.compile(r"\b(?:updated|fixed|improved|new|better|complete|full|instead|replaces?)\b", re.I)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from lostconv_assets.records import Reading
 from lostconv_assets.tasks.code.asides import FINAL, is_aside
-from lostconv_assets.tasks.code.entry import functions
 from lostconv_assets.tasks.code.pieces import FENCE, Piece, find_pieces
 from lostconv_assets.tasks.code.preload import BUILTINS
 from lostconv_assets.tasks.code.syntax import IMPORTS
+from lostconv_assets.tasks.code.tested_function import functions
 from lostconv_assets.tasks.labels import asks_for_more, declines, label_without_answer
 
 MAX_PIECES = 60

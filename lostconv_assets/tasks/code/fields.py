@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, StringConstraints, field_validator, model_validator
 
-from lostconv_assets.tasks.code.entry import Function, functions
 from lostconv_assets.tasks.code.syntax import IMPORTS, Statement, parse_or_empty
+from lostconv_assets.tasks.code.tested_function import Function, functions
 
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
 

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lostconv_assets.tasks.code.entry import Function, choose_entry, expression
 from lostconv_assets.tasks.code.pieces import find_pieces
 from lostconv_assets.tasks.code.preload import BUILTINS, imports_for
 from lostconv_assets.tasks.code.syntax import IMPORTS, Statement, called_names
+from lostconv_assets.tasks.code.tested_function import Function, choose_entry, expression
 
 MAX_DEFINITIONS = 300
 OUTSIDE_CALLS = frozenset({"input", "exit", "quit", "_exit", "readline", "sleep"})

@@ -7,7 +7,7 @@ from typing import Any
 
 from lostconv_assets.errors import Fault
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.records import FULL_MARKS, Instruction, Reading, Verdict
+from lostconv_assets.records import FULL_MARKS, Instruction, Mark, Reading
 from lostconv_assets.sandbox import require_sandbox, run_check
 from lostconv_assets.tasks.base import Task
 from lostconv_assets.tasks.code import extract, source
@@ -56,7 +56,7 @@ class CodeTask(Task):
     def check_scorer(self) -> None:
         require_sandbox()
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
+    def score(self, instruction: Instruction, answer: str) -> Mark:
         fields = _fields(instruction)
         try:
             suite = self._suite(instruction)
@@ -64,9 +64,9 @@ class CodeTask(Task):
             raise Fault(f"The tests of {instruction.instruction_id} cannot run: {error}") from None
         program = build_program(answer, fields.function_name, suite.n_arguments, fields.given_code)
         if program is None:
-            return Verdict(score=0, basis=suite.basis)
+            return Mark(score=0, basis=suite.basis)
         result = run_check(program.source, program.entry, suite.checker, [list(case) for case in suite.cases])
-        return Verdict(score=FULL_MARKS * result.passed, basis=suite.basis)
+        return Mark(score=FULL_MARKS * result.passed, basis=suite.basis)
 
     def wrong_replies(self, instruction: Instruction, random: Random) -> list[str]:
         results = random.sample(["sorted(data)", "len(data)", "max(data)", "data[::-1]"], 4)

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from lostconv_assets.records import Instruction, Verdict
+from lostconv_assets.records import Instruction, Mark
 from lostconv_assets.tasks.bleu import bleu
 from lostconv_assets.tasks.data2text.fields import Data2TextFields
 from lostconv_assets.tasks.data2text.source import TOTTO, DevSet, example_id, read_dev_set
@@ -27,8 +27,8 @@ class Data2TextTask(ScriptedTask):
             sections.append(self.prompts.render("data2text/full_examples", examples=examples))
         return "\n\n".join(sections)
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
-        return Verdict(score=bleu(answer, _fields(instruction).references))
+    def score(self, instruction: Instruction, answer: str) -> Mark:
+        return Mark(score=bleu(answer, _fields(instruction).references))
 
     def sources_needed(self, instruction: Instruction) -> list[Source]:
         return [TOTTO] if example_id(instruction) else []

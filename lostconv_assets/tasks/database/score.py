@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import lru_cache
 
 from lostconv_assets.errors import Fault
+from lostconv_assets.tasks.database.equality import same_ranked_rows, same_rows
 from lostconv_assets.tasks.database.execution import Database, QueryFailed, Row, run_query
-from lostconv_assets.tasks.database.matching import same_ranked_rows, same_rows
 from lostconv_assets.tasks.database.sorts import deciding_sort
 from lostconv_assets.tasks.database.syntax import as_run, without_outer_distinct
 from lostconv_assets.tasks.database.ties import ranks

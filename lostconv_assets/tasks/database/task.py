@@ -9,12 +9,12 @@ from pydantic import BaseModel, StringConstraints, field_validator, model_valida
 
 from lostconv_assets.errors import Fault
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.records import FULL_MARKS, Instruction, Reading, Shard, Verdict
+from lostconv_assets.records import FULL_MARKS, Instruction, Mark, Reading, Shard
 from lostconv_assets.tasks.base import Task
+from lostconv_assets.tasks.database.constraints import keeps_comparisons
 from lostconv_assets.tasks.database.doubts import arbitrary_rows, giveaways, unstated_values, weak_result
 from lostconv_assets.tasks.database.execution import Database
 from lostconv_assets.tasks.database.extract import find_queries
-from lostconv_assets.tasks.database.keeping import keeps_comparisons
 from lostconv_assets.tasks.database.label import read_reply
 from lostconv_assets.tasks.database.score import Scorer
 from lostconv_assets.tasks.database.source import (
@@ -84,14 +84,14 @@ class DatabaseTask(Task):
         suites = identify_test_suites(self.sources)
         return super().scorer_version + (f"+test-suite.{suites}" if suites else "")
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
+    def score(self, instruction: Instruction, answer: str) -> Mark:
         fields = _fields(instruction)
         try:
             basis, databases = self._databases(fields)
         except SourceAbsent as absent:
             raise Fault(str(absent)) from None
         is_right = self._scorer.is_right(answer, fields.reference_sql, databases)
-        return Verdict(score=FULL_MARKS if is_right else 0, basis=basis)
+        return Mark(score=FULL_MARKS if is_right else 0, basis=basis)
 
     def wrong_replies(self, instruction: Instruction, random: Random) -> list[str]:
         if not (tables := TABLE.findall(_fields(instruction).schema_sql)):

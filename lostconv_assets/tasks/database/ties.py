@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
+from lostconv_assets.tasks.database.equality import same_rows
 from lostconv_assets.tasks.database.execution import Database, QueryFailed, Row, run_query
-from lostconv_assets.tasks.database.matching import same_rows
 from lostconv_assets.tasks.database.sorts import Sort, deciding_sort, sorts
 
 

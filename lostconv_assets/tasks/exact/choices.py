@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from lostconv_assets.tasks.exact.matching import SECOND_THOUGHT, is_match, normal_form
+from lostconv_assets.tasks.exact.equality import SECOND_THOUGHT, is_match, normal_form
 from lostconv_assets.tasks.plain.short_answers import ILLUSTRATES, LONGEST_ANSWER, NEGATION
 
 MARKUP = re.compile(r"\\(?:text|math)[a-z]{0,6}|\\[()\[\]]|\*\*|__|[{}$`\"\u201c\u201d]|(?<!\S)\*|\*(?!\S)")

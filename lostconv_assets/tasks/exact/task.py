@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from lostconv_assets.records import Instruction
 from lostconv_assets.tasks.exact.choices import is_choice, is_letter
-from lostconv_assets.tasks.exact.matching import is_match, normal_form
+from lostconv_assets.tasks.exact.equality import is_match, normal_form
 from lostconv_assets.tasks.exact.options import options_in
 from lostconv_assets.tasks.plain.task import PlainFields, PlainTask, Text, one_or_several
 

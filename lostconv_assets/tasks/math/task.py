@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.records import FULL_MARKS, Instruction, Reading, Verdict
+from lostconv_assets.records import FULL_MARKS, Instruction, Mark, Reading
 from lostconv_assets.tasks.base import Form, Task
 from lostconv_assets.tasks.math import extract
 from lostconv_assets.tasks.math.doubts import find_doubts
@@ -42,9 +42,9 @@ class MathTask(Task):
     def read(self, reply: str) -> Reading:
         return extract.read(reply)
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
+    def score(self, instruction: Instruction, answer: str) -> Mark:
         fields = self._fields(instruction)
-        return Verdict(score=FULL_MARKS * is_right(answer, fields.final_answer, fields.question))
+        return Mark(score=FULL_MARKS * is_right(answer, fields.final_answer, fields.question))
 
     def wrong_replies(self, instruction: Instruction, random: Random) -> list[str]:
         guesses = random.sample(range(10, 100), 3)

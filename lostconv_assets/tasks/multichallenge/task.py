@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from lostconv_assets.errors import Fault
 from lostconv_assets.json_reply import find_object
-from lostconv_assets.records import FULL_MARKS, Instruction, Verdict
+from lostconv_assets.records import FULL_MARKS, Instruction, Mark
 from lostconv_assets.tasks.base import Judge, JudgedTask
 from lostconv_assets.tasks.multichallenge.source import MULTICHALLENGE
 from lostconv_assets.tasks.scripted import ScriptedTask, Text
@@ -41,10 +41,10 @@ class MultiChallengeTask(ScriptedTask, JudgedTask):
             f"{shard.text}\n\n{shard.fields.get('reply') or ''}" for shard in instruction.shards
         )
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
+    def score(self, instruction: Instruction, answer: str) -> Mark:
         raise Fault("The multichallenge task needs a judge. Name one with --judge or --helper.")
 
-    async def judge(self, instruction: Instruction, answer: str, judge: Judge) -> Verdict:
+    async def judge(self, instruction: Instruction, answer: str, judge: Judge) -> Mark:
         fields = MultiChallengeFields.model_validate(instruction.fields)
         message = self.prompts.render(
             "multichallenge/judge_turn",
@@ -52,7 +52,7 @@ class MultiChallengeTask(ScriptedTask, JudgedTask):
             reply=json.dumps(answer, ensure_ascii=False),
         )
         verdict = await judge.ask(self.prompts.render("multichallenge/judge"), message, _parse)
-        return Verdict(score=FULL_MARKS * (verdict == fields.pass_criteria))
+        return Mark(score=FULL_MARKS * (verdict == fields.pass_criteria))
 
     def field_problems(self, instruction: Instruction) -> list[str]:
         problems = super().field_problems(instruction)

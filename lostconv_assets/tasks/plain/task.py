@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel
 
 from lostconv_assets.errors import Fault
 from lostconv_assets.prompts import PLACEHOLDER
-from lostconv_assets.records import FULL_MARKS, Instruction, Reading, Shard, Verdict
+from lostconv_assets.records import FULL_MARKS, Instruction, Mark, Reading, Shard
 from lostconv_assets.tasks.base import Form, Task
 from lostconv_assets.tasks.labels import asks_for_more, label_without_answer
 from lostconv_assets.tasks.plain import short_answers
@@ -102,7 +102,7 @@ class PlainTask(Task):
         only_asks = asks_for_more(reply) and not statements(reply)
         return Reading(label=label_without_answer(reply) if only_asks else "answer_attempt", answer=answer)
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
+    def score(self, instruction: Instruction, answer: str) -> Mark:
         fields = self.fields(instruction)
         try:
             grade: object = self.grade(fields, answer)
@@ -111,12 +111,12 @@ class PlainTask(Task):
         except Exception as error:  # a plugin's bug must not end a paid run, nor pass for a wrong answer
             raise Fault(f"The {self.name} scorer failed: {error!r}") from error
         if isinstance(grade, bool):
-            return Verdict(score=FULL_MARKS * grade)
+            return Mark(score=FULL_MARKS * grade)
         # Without this check, a scorer that returns 1.0 for a right answer would report 1%.
         if isinstance(grade, Real) and (
             0 <= float(grade) <= FULL_MARKS if self.has_partial_credit else grade in (0, FULL_MARKS)
         ):
-            return Verdict(score=float(grade))
+            return Mark(score=float(grade))
         raise Fault(
             f"The {self.name} scorer returned {grade!r:.60}. It must return True or False; "
             "or a number from 0 to 100, with has_partial_credit = True."

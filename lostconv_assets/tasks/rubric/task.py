@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from lostconv_assets.errors import Fault
 from lostconv_assets.json_reply import find_object
-from lostconv_assets.records import FULL_MARKS, Instruction, Verdict
+from lostconv_assets.records import FULL_MARKS, Instruction, Mark
 from lostconv_assets.tasks.base import Judge, JudgedTask
 from lostconv_assets.tasks.plain.task import PlainFields, PlainTask, Text, one_or_several
 
@@ -19,13 +19,13 @@ class RubricFields(PlainFields):
     rubric: Annotated[list[Text], Field(min_length=1), BeforeValidator(one_or_several)]
 
 
-class _Finding(BaseModel):
+class _Item(BaseModel):
     id: int
     met: bool
 
 
 class _Ruling(BaseModel):
-    criteria: list[_Finding]
+    criteria: list[_Item]
 
 
 class RubricTask(PlainTask, JudgedTask):
@@ -36,7 +36,7 @@ class RubricTask(PlainTask, JudgedTask):
     def grade(self, fields: RubricFields, answer: str) -> bool:
         raise Fault("The rubric task needs a judge. Name one with --judge or --helper.")
 
-    async def judge(self, instruction: Instruction, answer: str, judge: Judge) -> Verdict:
+    async def judge(self, instruction: Instruction, answer: str, judge: Judge) -> Mark:
         fields: RubricFields = self.fields(instruction)
         criteria = [{"id": number, "criterion": text} for number, text in enumerate(fields.rubric, 1)]
         request = "\n\n".join(filter(None, [fields.system_prompt, fields.question]))
@@ -49,7 +49,7 @@ class RubricTask(PlainTask, JudgedTask):
         are_met = await judge.ask(
             self.prompts.render("rubric/judge"), message, lambda text: _parse(text, len(criteria))
         )
-        return Verdict(score=FULL_MARKS * all(are_met))
+        return Mark(score=FULL_MARKS * all(are_met))
 
 
 def _parse(text: str, n_criteria: int) -> tuple[bool, ...] | None:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from lostconv_assets.records import Instruction, Shard, Verdict
+from lostconv_assets.records import Instruction, Mark, Shard
 from lostconv_assets.tasks.base import Form, Judge, JudgedTask
 from lostconv_assets.tasks.scripted import ScriptedTask, is_opening
 from lostconv_assets.tasks.sources import Source
 from lostconv_assets.tasks.summary.bullets import MAX_WORDS, read_bullets, within_limit
 from lostconv_assets.tasks.summary.fields import SummaryFields, document_numbers
-from lostconv_assets.tasks.summary.judging import judged_match
+from lostconv_assets.tasks.summary.judge import judged_match
 from lostconv_assets.tasks.summary.lexical import lexical_matches
 from lostconv_assets.tasks.summary.score import joint_score
 from lostconv_assets.tasks.summary.source import SUMMHAY, Topic, read_topics, topic_absent, topic_id
@@ -58,19 +58,19 @@ class SummaryTask(ScriptedTask, JudgedTask):
         prompt = "sharded_first" if is_opening(instruction, shard) else "sharded_next"
         return self._request(prompt, fields, self._documents(fields, _first_shown_in(instruction, shard)))
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
+    def score(self, instruction: Instruction, answer: str) -> Mark:
         fields, bullets = _fields(instruction), within_limit(read_bullets(answer))
         matches = lexical_matches([each.insight for each in fields.insights], bullets)
-        return Verdict(score=joint_score(fields, matches), basis=self.stand_in)
+        return Mark(score=joint_score(fields, matches), basis=self.stand_in)
 
     def judge_calls(self, instruction: Instruction) -> int:
         return len(_fields(instruction).insights)
 
-    async def judge(self, instruction: Instruction, answer: str, judge: Judge) -> Verdict:
+    async def judge(self, instruction: Instruction, answer: str, judge: Judge) -> Mark:
         fields, bullets = _fields(instruction), within_limit(read_bullets(answer))
         # One at a time, so that the first request fills the prefix cache for the others.
         matches = [await judged_match(each.insight, bullets, judge, self.prompts) for each in fields.insights]
-        return Verdict(score=joint_score(fields, matches))
+        return Mark(score=joint_score(fields, matches))
 
     def field_problems(self, instruction: Instruction) -> list[str]:
         if problems := super().field_problems(instruction):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from lostconv_assets.records import Instruction, Shard, Verdict
+from lostconv_assets.records import Instruction, Mark, Shard
 from lostconv_assets.tasks.bleu import bleu
 from lostconv_assets.tasks.scripted import ScriptedTask, Text, is_opening
 
@@ -45,8 +45,8 @@ class TranslationTask(ScriptedTask):
         prompt = "sharded_first" if is_opening(instruction, shard) else "sharded_next"
         return self.prompts.render(f"translation/{prompt}", text=shard.text.strip())
 
-    def score(self, instruction: Instruction, answer: str) -> Verdict:
-        return Verdict(score=bleu(answer, [_fields(instruction).document_en]))
+    def score(self, instruction: Instruction, answer: str) -> Mark:
+        return Mark(score=bleu(answer, [_fields(instruction).document_en]))
 
     def reference_answer(self, instruction: Instruction) -> str:
         return _fields(instruction).document_en

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from lostconv_assets.errors import InputError
+from lostconv_assets.instructions.sets import load_set
+from lostconv_assets.instructions.validation import validate_set
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.sharding.raw import BENCHMARKS, load_raw
 from lostconv_assets.sharding.raw.spider_difficulty import difficulty
 from lostconv_assets.sharding.raw.translation import shard_document
-from lostconv_assets.sharding.sets import load_set
-from lostconv_assets.sharding.validation import validate_set
 from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import SourceAbsent, Sources
 

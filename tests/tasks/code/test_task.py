@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from lostconv_assets.instructions.sets import load_set
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Instruction
-from lostconv_assets.sharding.sets import load_set
 from lostconv_assets.tasks.code import cases, source
 from lostconv_assets.tasks.code.cases import Case, read_cases
 from lostconv_assets.tasks.code.source import HUMANEVAL, LIVECODEBENCH

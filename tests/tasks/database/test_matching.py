@@ -4,7 +4,7 @@ from itertools import permutations
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from lostconv_assets.tasks.database.matching import same_rows
+from lostconv_assets.tasks.database.equality import same_rows
 
 
 @st.composite

@@ -8,7 +8,7 @@ from benchmarks.agreement.summary import measure
 from lostconv_assets.errors import Fault
 from lostconv_assets.tasks.sources import SourceAbsent
 from lostconv_assets.tasks.summary.bullets import read_bullets
-from lostconv_assets.tasks.summary.judging import read_match
+from lostconv_assets.tasks.summary.judge import read_match
 from lostconv_assets.tasks.summary.task import SummaryTask
 from tests.support.scripted import instruction_of, make, starter_record, validated
 

@@ -1,0 +1,1 @@
+"""Who says the user's turns."""

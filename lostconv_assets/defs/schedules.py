@@ -1,0 +1,59 @@
+"""The nightly schedule, and the sensor that watches model lists."""
+
+import dagster as dg
+
+from lostconv_assets.config.file import config_path, load_config
+from lostconv_assets.config.nightly import Nightly
+from lostconv_assets.defs.nightly import ASSET, JOB_NAME
+from lostconv_assets.defs.partitions import register
+from lostconv_assets.defs.resources import LogWatcher
+from lostconv_assets.errors import InputError, LostconvError
+
+
+def check_cron(settings: Nightly) -> None:
+    try:
+        dg.ScheduleDefinition(job_name=JOB_NAME, cron_schedule=settings.cron)
+    except dg.DagsterInvalidDefinitionError:
+        raise InputError(
+            f"{config_path()}: nightly.cron: must be five cron fields, such as '{Nightly().cron}'"
+        ) from None
+
+
+def nightly_schedule() -> dg.ScheduleDefinition:
+    try:
+        settings = load_config().nightly
+        check_cron(settings)
+    except InputError:  # the code location must still load; a tick or a run names the fault
+        settings = Nightly()
+    status = dg.DefaultScheduleStatus
+
+    @dg.schedule(
+        name="every_night",
+        job_name=JOB_NAME,
+        cron_schedule=settings.cron,
+        execution_timezone=settings.timezone,
+        default_status=status.RUNNING if settings.enabled else status.STOPPED,
+    )
+    def every_night(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+        """One night, as `lostconv nightly` does it. Its time comes from [nightly] in lostconv.toml."""
+        check_cron(load_config().nightly)
+        night = context.scheduled_execution_time.date()
+        return dg.RunRequest(run_config={"ops": {ASSET: {"config": {"date": str(night)}}}})
+
+    return every_night
+
+
+@dg.sensor(default_status=dg.DefaultSensorStatus.RUNNING, minimum_interval_seconds=15 * 60)
+def watch_model_lists(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+    """Adds the models that match a [watch.<name>] table as partitions. Only a night spends money on them."""
+    from lostconv_assets.regression.nights.model_lists import watched_models
+
+    config, notes = load_config(), []
+    for name in config.watch:
+        try:
+            found = watched_models(config, name, LogWatcher(context.log))
+            register(context.instance, found)
+            notes.append(f"{name} lists {len(found):,} matching models.")
+        except LostconvError as error:
+            notes.append(str(error))
+    return dg.SkipReason(" ".join(notes) or "lostconv.toml watches no list.")

@@ -1,1 +1,0 @@
-"""From single-turn questions to shards that are checked, verified and reviewed."""

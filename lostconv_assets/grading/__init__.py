@@ -1,0 +1,1 @@
+"""Grades a turn, and concludes a conversation from its grades."""

@@ -1,0 +1,124 @@
+"""Reads conversations for export, one condition at a time."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from lostconv_assets.config.file import load_config
+from lostconv_assets.errors import InputError
+from lostconv_assets.hashing import content_hash
+from lostconv_assets.home import Home
+from lostconv_assets.interchange.catalogue import stored_instructions
+from lostconv_assets.interchange.renderer import render
+from lostconv_assets.prompts import Prompts
+from lostconv_assets.runner.derived import rows_by_conversation
+from lostconv_assets.runner.settings import SETTINGS
+from lostconv_assets.store.rows import fetch_rows
+from lostconv_assets.store.tables import LOGS, Row
+from lostconv_assets.tasks.base import Task
+from lostconv_assets.tasks.registry import load_tasks
+from lostconv_assets.tasks.sources import Sources
+
+CONDITIONS = """
+    select * from conditions
+    where condition_id in (
+        select condition_id from conversations where status = 'completed' or origin = 'imported'
+    )
+    order by task, setting, remedy nulls first, model, condition_id"""
+CONVERSATIONS = """
+    select
+        conversations.* exclude (created_at),
+        strftime(make_timestamp(epoch_us(created_at)), '%Y-%m-%d %H:%M:%S') as timestamp,
+        gradings.labeller,
+        gradings.grader_id,
+        (
+            select min(protocol_id) from evaluations
+            where evaluations.condition_id = $id and evaluations.grading_id = conversations.grading_id
+        ) as protocol_id
+    from conversations left join gradings using (grading_id)
+    where condition_id = $id and status = 'completed'
+    order by repetition, instruction_id, conversation_id"""
+TURNS = """
+    with chosen as (
+        select conversation_id, grader_id from conversations left join gradings using (grading_id)
+        where condition_id = $id and status = 'completed'
+    ),
+    costs as (
+        select
+            conversation_id,
+            turn,
+            sum(cost_usd) filter (role = 'user') as user_cost_usd,
+            sum(cost_usd) filter (role in ('assistant', 'remedy')) as assistant_cost_usd,
+            sum(cost_usd) filter (llm_calls.grader_id = chosen.grader_id) as grader_cost_usd
+        from llm_calls join chosen using (conversation_id)
+        group by conversation_id, turn
+    )
+    select
+        turns.*,
+        attempts.turn is not null as is_attempt,
+        attempts.answer,
+        attempts.score,
+        costs.* exclude (conversation_id, turn)
+    from turns
+    join chosen using (conversation_id)
+    left join attempts using (conversation_id, turn)
+    left join costs using (conversation_id, turn)
+    where is_counted or is_planted
+    order by turns.conversation_id, turns.turn"""
+
+
+class Exporter:
+    def __init__(self, home: Home, warehouse: DuckDBPyConnection) -> None:
+        self._home, self._warehouse = home, warehouse
+        self._instructions = cache(lambda task: stored_instructions(home, task))
+        self.n_without_prompt = 0
+        """Conversations played with prompts that are not at hand any more."""
+
+    def conditions(self, models: Sequence[str] | None, tasks: Sequence[str] | None) -> list[Row]:
+        chosen = stored = fetch_rows(self._warehouse, CONDITIONS)
+        for columns, names in ((("model", "model_id"), models), (("task",), tasks)):
+            for name in names or []:
+                if not any(row[column] == name for row in stored for column in columns):
+                    known = ", ".join(sorted({row[columns[0]] for row in stored})) or "none"
+                    raise InputError(
+                        f"There is nothing to export for the {columns[0]} {name!r}; only for: {known}."
+                    )
+            chosen = [row for row in chosen if not names or any(row[column] in names for column in columns)]
+        if not chosen:
+            raise InputError("There is no completed conversation to export.")
+        return chosen
+
+    def records(self, condition: Row) -> Iterator[Row]:
+        if condition["origin"] == "imported":
+            path = LOGS.path(self._home, condition["partition_id"], condition["condition_id"])
+            yield from (json.loads(row["record_json"]) for row in LOGS.read(path, ["record_json"]))
+            return
+        key = {"id": condition["condition_id"]}
+        turns = rows_by_conversation(fetch_rows(self._warehouse, TURNS, key))
+        task = self._task_as_played(condition)
+        for conversation in fetch_rows(self._warehouse, CONVERSATIONS, key):
+            system_prompt = None
+            if task and (instruction := self._instructions(task.name).get(conversation["instruction_hash"])):
+                parts = (condition["system_prompt"], task.system_prompt(instruction))
+                system_prompt = "\n\n".join(filter(None, parts))
+            self.n_without_prompt += system_prompt is None
+            yield render(condition | conversation, turns[conversation["conversation_id"]], system_prompt)
+
+    def _task_as_played(self, condition: Row) -> Task | None:
+        """The task with the very prompts that this condition sent."""
+        for task in self._task_versions:
+            hashes = (content_hash(setting.prompt_texts(task)) for setting in SETTINGS.values())
+            if task.name == condition["task"] and condition["prompts_hash"] in hashes:
+                return task
+        return None
+
+    @cached_property
+    def _task_versions(self) -> list[Task]:
+        """With our prompts, and with each folder of prompts that the configuration names."""
+        config, sources = load_config(), Sources.from_environment(self._home)
+        named = {options.prompts for options in (config.defaults, *config.experiments.values())}
+        folders = [Path(folder) for folder in named if folder and Path(folder).is_dir()]
+        return [task for folder in (None, *folders) for task in load_tasks(sources, Prompts(folder)).values()]

@@ -1,0 +1,159 @@
+"""Keeps an imported condition's records, and derives the usual Parquet files from them.
+
+What is written depends on the set of records alone, so neither their order nor a second import shows.
+"""
+
+import asyncio
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import groupby
+
+from lostconv_assets.hashing import content_hash
+from lostconv_assets.home import Home
+from lostconv_assets.interchange.audit import AuditedTurn, audit_log
+from lostconv_assets.interchange.catalogue import Catalogue
+from lostconv_assets.interchange.grades import logged_answer, score_log
+from lostconv_assets.interchange.identity import evaluation_rows, grading_row, model_folder
+from lostconv_assets.interchange.record import Log, parse_log
+from lostconv_assets.runner.verdicts import Verdicts
+from lostconv_assets.store import tables
+from lostconv_assets.store.tables import Row
+from lostconv_assets.tasks.base import Task
+
+
+@dataclass(frozen=True)
+class Imported:
+    """A row of `logs`."""
+
+    conversation_id: str
+    instruction_hash: str
+    instruction_sets: list[str]
+    record_json: str
+
+    @cached_property
+    def log(self) -> Log:
+        return parse_log(json.loads(self.record_json))
+
+
+def conversation_id(condition: Row, instruction_hash: str, log: Log) -> str:
+    return content_hash([condition["condition_id"], instruction_hash, log.fingerprint])
+
+
+def store_condition(
+    home: Home, condition: Row, task: Task, arrivals: Sequence[Imported], catalogue: Catalogue
+) -> tuple[int, list[Row]]:
+    """How many of `arrivals` are new, and the scores of all of them. The caller holds the import lock."""
+    folder = model_folder(condition["model"])
+    place = (folder, task.name, condition["condition_id"])
+    stored = [Imported(**row) for row in tables.LOGS.read(tables.LOGS.path(home, *place))]
+    merged = _merge([*stored, *arrivals])
+    grading = grading_row(merged[0].log, task)
+    keys = [{"conversation_id": each.conversation_id, "grading_id": grading["grading_id"]} for each in merged]
+
+    async def score_all() -> list[Row]:
+        verdicts = Verdicts(home, folder, task)
+        return await asyncio.gather(
+            *(
+                score_log(each.log, catalogue.instruction(task.name, each.instruction_hash), task, verdicts)
+                for each in merged
+            )
+        )
+
+    scores = [key | row for key, row in zip(keys, asyncio.run(score_all()), strict=True)]
+    labels = [key | row for key, each in zip(keys, merged, strict=True) for row in _labels(each.log, task)]
+    repetitions: Counter[str] = Counter()
+    transcripts = []
+    for each in merged:
+        repetitions[each.instruction_hash] += 1
+        asked = {"condition_id": condition["condition_id"], "grading_ids": [grading["grading_id"]]}
+        audited = audit_log(each.log, catalogue.instruction(task.name, each.instruction_hash), task)
+        transcripts.append(asked | _transcript(each, repetitions[each.instruction_hash], audited))
+
+    tables.GRADINGS.update(tables.GRADINGS.path(home, grading["grading_id"]), [grading])
+    for table, rows in (
+        (tables.LOGS, [{name: getattr(each, name) for name in tables.LOGS.schema} for each in merged]),
+        (tables.CONDITIONS, [condition]),
+        (tables.TRANSCRIPTS, transcripts),
+        (tables.EXTRACTED_ANSWERS, labels),
+        (tables.SCORES, scores),
+    ):
+        table.update(table.path(home, *place), rows)
+    arrived = {each.conversation_id for each in arrivals}
+    return len(merged) - len(stored), [row for row in scores if row["conversation_id"] in arrived]
+
+
+def store_evaluations(home: Home, model: str) -> None:
+    folder = model_folder(model)
+    grading_ids = {
+        path.stem: tables.SCORES.read(path, ["grading_id"])[0]["grading_id"]
+        for path in tables.SCORES.files(home, folder)
+    }
+    paths = [path for path in tables.CONDITIONS.files(home, folder) if path.stem in grading_ids]
+    rows = evaluation_rows([tables.CONDITIONS.read(path)[0] for path in paths], grading_ids)
+    for task, of_task in groupby(sorted(rows, key=lambda row: row["task"]), key=lambda row: row["task"]):
+        tables.EVALUATIONS.update(tables.EVALUATIONS.path(home, folder, task, "evaluations"), list(of_task))
+
+
+def _merge(copies: Sequence[Imported]) -> list[Imported]:
+    """One of each conversation, the copy with the latest entry, in the order that they were played."""
+    merged: dict[str, Imported] = {}
+    for each in sorted(copies, key=lambda each: (sorted(each.log.times)[-1:], each.record_json)):
+        earlier = merged.get(each.conversation_id, each)
+        sets = sorted({*earlier.instruction_sets, *each.instruction_sets})
+        if sets != each.instruction_sets:
+            each = Imported(each.conversation_id, each.instruction_hash, sets, each.record_json)
+        merged[each.conversation_id] = each
+    return sorted(merged.values(), key=_playing_order)
+
+
+def _playing_order(each: Imported) -> tuple[int, list[datetime], str, str]:
+    return each.log.lostconv.repetition, each.log.times[:1], str(each.log.conv_id), each.conversation_id
+
+
+def _transcript(each: Imported, repetition: int, audited: Iterable[AuditedTurn]) -> Row:
+    log = each.log
+    audits = {
+        turn.turn: {"user_flags": turn.findings and turn.findings.flags, "n_shards_left": turn.n_shards_left}
+        for turn in audited
+    }
+    return {
+        "conversation_id": each.conversation_id,
+        "instruction_hash": each.instruction_hash,
+        "repetition": repetition,
+        "instruction_sets": each.instruction_sets,
+        "created_at": log.times[0] if log.times else None,
+        "logged_score": log.logged_score,
+        "logged_cost_usd": log.cost_usd,
+        "turns": [
+            {
+                "turn": number,
+                "shard_id": turn.shard_ids[0] if len(turn.shard_ids) == 1 else None,
+                "user_message": turn.user_message,
+                "is_last": number == len(log.turns),
+                "is_planted": turn.is_planted,
+                "plays_on": turn.plays_on,
+                "reply": turn.reply,
+                "thinking": turn.thinking,
+                "finish_reason": turn.finish_reason,
+                **audits.get(number, {}),
+            }
+            for number, turn in enumerate(log.turns, 1)
+        ],
+    }
+
+
+def _labels(log: Log, task: Task) -> list[Row]:
+    return [
+        {
+            "turn": number,
+            "label": turn.label,
+            "label_source": "logged" if turn.label else None,
+            "answer": logged_answer(log, turn, task),
+            "blocks_score": False,
+        }
+        for number, turn in enumerate(log.turns, 1)
+    ]

@@ -1,0 +1,64 @@
+"""Runs the user's code: async code on our event loop, and the rest on a thread of its own."""
+
+import asyncio
+import inspect
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from lostconv_assets.errors import Fault
+from lostconv_assets.llm.keys import scrub
+
+
+class Executor:
+    """One thread for all its work, since an object such as a SQLite connection belongs to one."""
+
+    def __init__(self, name: str, is_async: bool) -> None:
+        self._name, self._is_async = name, is_async
+        self._queue: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        if not is_async:
+            # Not an executor's thread, which a call that never returns would keep from exiting.
+            threading.Thread(target=self._serve, daemon=True).start()
+
+    async def run(self, work: Callable[[], Any]) -> Any:
+        """Raises `Fault` for whatever the code raises."""
+        if self._is_async:
+            result = self._guarded(work)
+        else:
+            future: Future[Any] = Future()
+            self._queue.put((work, future))
+            result = await asyncio.wrap_future(future)
+        try:
+            return await result if inspect.isawaitable(result) else result
+        except (Exception, SystemExit) as error:
+            raise self._fault(error) from error
+        except asyncio.CancelledError as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise self._fault(error) from error  # a task of its own was cancelled, not ours
+
+    def close(self) -> None:
+        self._queue.put(None)
+
+    def _serve(self) -> None:
+        for work, future in iter(self._queue.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(self._guarded(work))
+                except Fault as fault:
+                    future.set_exception(fault)
+
+    def _guarded(self, work: Callable[[], Any]) -> Any:
+        try:
+            return work()
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            raise self._fault(error) from error
+
+    def _fault(self, error: BaseException) -> Fault:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = scrub(f"{type(error).__name__}: {error}")
+        return Fault(f"{self._name} raised {cause} ({Path(frame.filename).name}, line {frame.lineno}).")

@@ -1,0 +1,1 @@
+"""Comparisons, baselines and nights."""

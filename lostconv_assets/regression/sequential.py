@@ -1,0 +1,113 @@
+"""Draws conversations look by look, and stops once the verdict is settled."""
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, takewhile
+from math import ceil
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lostconv_assets.records import FULL_MARKS
+from lostconv_assets.regression.differences import (
+    VERDICT_CONFIDENCE,
+    Difference,
+    Runs,
+    Tasks,
+    Verdict,
+    assumed_variance,
+    paired_difference,
+    t_quantile,
+    weigh,
+)
+
+FEWEST_IN_A_PART = 100
+"""A look at fewer instructions than this would seldom settle anything, and each look widens the others."""
+POWER = 0.9
+
+
+@dataclass(frozen=True)
+class Look:
+    """All that is drawn so far: the first `runs` conversations of these instructions."""
+
+    rows: NDArray[np.intp]
+    runs: int
+
+    @property
+    def n_conversations(self) -> int:
+        return len(self.rows) * self.runs
+
+
+@dataclass(frozen=True)
+class LookResult:
+    look: Look
+    difference: Difference | None
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Design:
+    """The looks are fixed before any score is seen, and share the verdict's 1% of error equally."""
+
+    tasks: Tasks
+    baseline: Runs
+    max_runs: int
+    margin: float
+    seed: str
+
+    @cached_property
+    def looks(self) -> list[Look]:
+        """A quarter and a half, with as many from each task; then all, with about half as many runs again."""
+        sizes = np.bincount(self.tasks)
+        order = np.array(random.Random(self.seed).sample(range(len(self.tasks)), len(self.tasks)))
+        parts = []
+        for share in (1 / 4, 1 / 2):
+            each = ceil(share * sizes.mean())
+            rows = np.concatenate([order[self.tasks[order] == task][:each] for task in range(len(sizes))])
+            if len(rows) >= FEWEST_IN_A_PART:
+                parts.append(Look(rows, 1))
+        growing = takewhile(lambda runs: runs < self.max_runs, (round(1.5**step) for step in count()))
+        return parts + [Look(order, runs) for runs in sorted({*growing, self.max_runs})]
+
+    @property
+    def confidence(self) -> float:
+        return 1 - (1 - VERDICT_CONFIDENCE) / len(self.looks)
+
+    def sample(self, draw: Callable[[Look], Runs]) -> Iterator[LookResult]:
+        """What each look finds, up to the first that settles the verdict."""
+        for look in self.looks:
+            difference = paired_difference(
+                self.tasks[look.rows], self.baseline[look.rows], draw(look), self.confidence
+            )
+            verdict = difference.verdict(self.margin) if difference else "undecided"
+            yield LookResult(look, difference, verdict)
+            if verdict != "undecided":
+                return
+
+    def smallest_detectable(self, n_conversations: float = float("inf")) -> float | None:
+        """The drop that this many conversations catch nine times in ten, even if whole instructions break."""
+        affordable = [look for look in self.looks if look.n_conversations <= n_conversations]
+        if not affordable:
+            return None
+        look = affordable[-1]
+        tasks, baseline = self.tasks[look.rows], self.baseline[look.rows]
+        weights, doubt = weigh(tasks), baseline.n_lost / (baseline.n_scored + baseline.n_lost)
+        runs = baseline.supposing(0)
+        # One run tells nothing of an instruction's noise, so the most that a score can have is assumed.
+        noise = np.where(
+            runs.n_scored > 1,
+            (runs.squares - runs.totals * runs.means) / np.maximum(runs.n_scored - 1, 1),
+            (FULL_MARKS / 2) ** 2,
+        )
+        drops = np.arange(1, 10 * float(weights @ runs.means) + 1) / 10  # it cannot fall below 0
+        of_runs = weights**2 @ (noise * (1 / runs.n_scored + 1 / look.runs))
+        of_breaks = drops * (FULL_MARKS - drops) * (weights @ weights)
+        width = t_quantile(tasks, self.confidence) * np.sqrt(of_runs + of_breaks + assumed_variance(tasks))
+        undrawn = 1 - len(look.rows) / len(self.tasks)
+        bad_luck = NormalDist().inv_cdf(POWER) * np.sqrt(of_runs + of_breaks * undrawn)
+        caught = drops[drops >= width + bad_luck + FULL_MARKS * (weights @ doubt)]
+        # A drop within the margin may be settled as no change first.
+        return max(float(caught[0]), self.margin) if len(caught) else None

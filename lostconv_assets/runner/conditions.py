@@ -1,0 +1,95 @@
+"""A condition: everything that is sent to make a conversation, apart from the instruction."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lostconv_assets.hashing import content_hash, identity_hash
+from lostconv_assets.records import Instruction, Shard
+from lostconv_assets.runner.chunk import conversation_id
+from lostconv_assets.runner.remedying import AppliedRemedy
+from lostconv_assets.runner.scene import Cue, Scene, Turn
+from lostconv_assets.runner.scripts import Step, steps_of
+from lostconv_assets.runner.settings import SETTINGS, Setting
+from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.runner.users import User
+from lostconv_assets.store.tables import Row
+from lostconv_assets.tasks.base import Task
+
+
+@dataclass(frozen=True)
+class Condition:
+    assistant: Speaker
+    task: Task
+    setting: Setting
+    user: User
+    plays_on: bool = False
+    remedy: AppliedRemedy | None = None
+    """Only in a multi-turn setting."""
+
+    @cached_property
+    def condition_id(self) -> str:
+        return identity_hash(
+            {
+                "assistant": self.assistant.speaker_id,
+                "task": self.task.name,
+                "setting": self.setting.name,
+                "prompts": self._prompts_hash,
+                "user": self.user.user_id if self.setting.is_multi_turn else None,
+                "plays_on": (self.plays_on and self.setting.is_multi_turn) or None,
+                "remedy": self.remedy.remedy_id if self.remedy else None,
+            }
+        )
+
+    @cached_property
+    def base(self) -> "Condition | None":
+        """The condition whose conversations this one continues."""
+        return replace(self, setting=SETTINGS[self.setting.continues]) if self.setting.continues else None
+
+    def shards(self, instruction: Instruction) -> Sequence[Shard]:
+        return self.setting.shards(self.task.playable_shards(instruction))
+
+    def steps(self, instruction: Instruction, repetition: int) -> list[Step] | None:
+        """None where the setting has no script, and empty where it does not apply."""
+        script = self.setting.script
+        return steps_of(script, self.task, instruction, repetition) if script else None
+
+    async def cue(self, scene: Scene, turns: Sequence[Turn]) -> Cue:
+        cue = await self.setting.cue(scene, self.user, turns)
+        return replace(cue, plays_on=True) if self.plays_on and self.setting.is_multi_turn else cue
+
+    def conversation_id(self, instruction: Instruction, repetition: int) -> str:
+        return conversation_id(self.condition_id, instruction.instruction_hash, repetition)
+
+    def row(self) -> Row:
+        model, remedy = self.assistant.model, self.remedy
+        full, sharded = self.task.prompt_texts("full"), self.task.prompt_texts("sharded")
+        user = self.user.speaker if self.setting.is_multi_turn else None
+        return {
+            "condition_id": self.condition_id,
+            "assistant_id": self.assistant.speaker_id,
+            "model": model.name,
+            "model_id": self.assistant.model_id,
+            "snapshot": self.assistant.snapshot,
+            "task": self.task.name,
+            "setting": self.setting.name,
+            "temperature": self.assistant.temperature,
+            "max_tokens": None if model.callable else self.assistant.max_tokens,
+            "system_prompt": model.system_prompt,
+            "extra_json": json.dumps(model.sampling_extra, sort_keys=True) if model.sampling_extra else None,
+            "prompts_hash": self._prompts_hash,
+            "framing_hash": content_hash(sorted(full.items() & sharded.items())),
+            "user_mode": "model" if user else "scripted" if self.setting.is_multi_turn else "none",
+            "user_model": user.model_id if user else None,
+            "user_temperature": user.temperature if user else None,
+            "plays_on": self.plays_on and self.setting.is_multi_turn,
+            "remedy": remedy.name if remedy else None,
+            "remedy_version": remedy.remedy.version if remedy else None,
+            "remedy_model": remedy.speaker.model_id if remedy and remedy.speaker else None,
+            "remedy_id": remedy.remedy_id if remedy else None,
+        }
+
+    @cached_property
+    def _prompts_hash(self) -> str:
+        return content_hash(self.setting.prompt_texts(self.task))

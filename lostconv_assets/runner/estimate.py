@@ -1,0 +1,182 @@
+"""What a plan still has to spend, by role, if no conversation ends early."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from lostconv_assets.llm.catalogue import is_reasoning
+from lostconv_assets.llm.ids import LOCAL, split_id
+from lostconv_assets.llm.pool import ModelPool
+from lostconv_assets.llm.pricing import price
+from lostconv_assets.llm.tokens import FRAME_TOKENS, estimate_text_tokens
+from lostconv_assets.records import Instruction, Role
+from lostconv_assets.runner.conditions import Condition
+from lostconv_assets.runner.constraint_judge import PROMPTS as CONSTRAINT_PROMPTS
+from lostconv_assets.runner.constraints import ChunkToCheck
+from lostconv_assets.runner.plan import Plan, Selected
+from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.runner.transcripts import find_pending
+from lostconv_assets.store.journal import read_journal
+from lostconv_assets.store.tables import TRANSCRIPTS
+from lostconv_assets.tasks.base import JudgedTask
+
+# Assumptions, which the command prints beside the figures.
+REPLY_TOKENS = 300
+THINKING_TOKENS = 2_000
+HELPER_REPLY_TOKENS = 40
+FIRST_TOKEN_SECONDS = 0.5
+TOKENS_A_SECOND = 50
+LOCAL_TOKENS_A_SECOND = 35
+"""All slots together on two cores, reading included."""
+
+Call = tuple[Speaker, int, int]
+"""Who is asked, at which turn, with how many prompt tokens."""
+
+
+@dataclass
+class RoleEstimate:
+    speaker: Speaker
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float | None = None
+    seconds: float = 0.0
+
+
+@dataclass
+class Estimate:
+    n_conversations: int = 0
+    roles: dict[Role, RoleEstimate] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        return sum(role.seconds for role in self.roles.values())
+
+
+def estimate(plan: Plan, pool: ModelPool) -> Estimate:
+    total, calls = Estimate(), Counter[tuple[Role, int]]()
+    for condition in plan.conditions:
+        calls_of: dict[str, list[Call]] = {}
+        for repetition in plan.repetitions:
+            if condition.setting.script:  # each repetition has its own
+                calls_of.clear()
+            pending, _ = find_pending(plan, condition, repetition)
+            paid, last_turns = _already_paid(plan, condition, repetition) if pending else (set(), {})
+            for instruction in (selected.instruction for selected in pending):
+                if instruction.instruction_hash not in calls_of:
+                    calls_of[instruction.instruction_hash] = list(
+                        _calls(plan, condition, instruction, repetition)
+                    )
+                key = condition.conversation_id(instruction, repetition)
+                unpaid = [
+                    (speaker.role, tokens)
+                    for speaker, turn, tokens in calls_of[instruction.instruction_hash]
+                    if (key, speaker.role, turn) not in paid and turn <= last_turns.get(key, turn)
+                ]
+                total.n_conversations += bool(unpaid)
+                calls.update(unpaid)
+            if plan.constraint_judge and condition.setting.is_recovery:
+                calls.update(
+                    ("judge", size) for size in _constraint_checks(plan, condition, repetition, pending)
+                )
+    for speaker in plan.speakers:
+        if sizes := {tokens: count for (role, tokens), count in calls.items() if role == speaker.role}:
+            total.roles[speaker.role] = role_estimate(speaker, sizes, pool.concurrency(speaker.model))
+    return total
+
+
+def _already_paid(
+    plan: Plan, condition: Condition, repetition: int
+) -> tuple[set[tuple[str, Role, int]], dict[str, int]]:
+    """The calls in the chunk's journal, and the last turn of each conversation that was played to its end."""
+    chunk = plan.chunk(condition, repetition)
+    graders = (None, plan.gradings[chunk.task].grader_id)
+    paid = {
+        (e.conversation_id, e.role, e.turn) for e in read_journal(chunk.journal) if e.grader_id in graders
+    }
+    rows = TRANSCRIPTS.read(chunk.transcripts, ["conversation_id", "halt_reason", "turns"])
+    return paid, {row["conversation_id"]: len(row["turns"]) for row in rows if not row["halt_reason"]}
+
+
+def _constraint_checks(
+    plan: Plan, condition: Condition, repetition: int, pending: list[Selected]
+) -> Iterator[int]:
+    """The prompt tokens of each, if every conversation still to be played ends with a wrong answer."""
+    finals = ChunkToCheck(plan, condition, repetition).wanting
+    unplayed = (each.instruction for each in pending if condition.steps(each.instruction, repetition))
+    prompts = condition.task.prompts.starting_with(CONSTRAINT_PROMPTS).values()
+    for instruction in (*unplayed, *(final.instruction for final in finals if final.undecided)):
+        yield _tokens(*prompts) + 2 * _tokens(*(shard.text for shard in instruction.shards)) + REPLY_TOKENS
+
+
+def _calls(plan: Plan, condition: Condition, instruction: Instruction, repetition: int) -> Iterator[Call]:
+    task, assistant, grading = condition.task, condition.assistant, plan.gradings[condition.task.name]
+    shards, steps = condition.shards(instruction), condition.steps(instruction, repetition)
+    planted = {turn: _tokens(step.replies[0]) for turn, step in enumerate(steps or [], 1) if step.replies}
+    if steps is not None:
+        messages = [_tokens(step.message) for step in steps]
+    elif condition.setting.is_multi_turn:
+        messages = [_tokens(task.shard_message(instruction, shard)) for shard in shards]
+        if condition.setting.name == "snowball":
+            messages = list(accumulate(messages))
+        if condition.base:
+            messages.append(_tokens(task.concat_message(instruction, shards)))
+    elif condition.setting.form == "full":
+        messages = [_tokens(task.full_message(instruction))]
+    else:
+        messages = [_tokens(task.concat_message(instruction, shards))]
+
+    def prompts(prefix: str) -> int:
+        return _tokens(*task.prompts.starting_with(prefix).values())
+
+    system = _tokens(assistant.model.system_prompt or "", task.system_prompt(instruction))
+    reply, dialogue = min(REPLY_TOKENS, assistant.max_tokens), 0
+    for turn, message in enumerate(messages, 1):
+        is_last = turn == len(messages)
+        if condition.base and not is_last:  # paid for in the conversation that it continues
+            dialogue += message + reply
+            continue
+        if turn > 1 and condition.user.speaker and not condition.base:
+            yield condition.user.speaker, turn, prompts("simulation/user") + sum(messages) + dialogue
+        if (applied := condition.remedy) and applied.speaker and turn >= applied.remedy.first_turn:
+            own = _tokens(*applied.remedy.prompts.values()) // applied.remedy.calls_a_turn
+            yield from [(applied.speaker, turn, own + dialogue + message)] * applied.remedy.calls_a_turn
+        if turn in planted:  # a remedy may still ask about it, at the next turn
+            dialogue += message + planted[turn]
+            continue
+        yield assistant, turn, system + dialogue + message
+        dialogue += message + reply
+        if grading.labeller and (plan.labels_all or is_last):
+            yield (
+                grading.labeller.speaker,
+                turn,
+                prompts("simulation/labeller") + sum(messages[:turn]) + reply,
+            )
+        if grading.judge and isinstance(task, JudgedTask) and (is_last or not task.scores_last_attempt_only):
+            for _ in range(task.judge_calls(instruction)):
+                yield grading.judge, turn, prompts(f"{task.name}/judge") + reply
+
+
+def _tokens(*texts: str) -> int:
+    return FRAME_TOKENS + sum(map(estimate_text_tokens, texts))
+
+
+def role_estimate(speaker: Speaker, calls_by_size: dict[int, int], concurrency: int) -> RoleEstimate:
+    model, rates = speaker.model, price(speaker.model)
+    usual = REPLY_TOKENS if speaker.role in ("assistant", "remedy", "sharder") else HELPER_REPLY_TOKENS
+    written = min(speaker.max_tokens, usual + THINKING_TOKENS * is_reasoning(model))
+    calls = sum(calls_by_size.values())
+    read = sum(tokens * count for tokens, count in calls_by_size.items())
+    cost = (
+        sum(rates.cost_usd(size, written) * count for size, count in calls_by_size.items()) if rates else None
+    )
+    if split_id(model)[0] == LOCAL:
+        seconds = calls * written / LOCAL_TOKENS_A_SECOND
+    else:
+        seconds = max(
+            (FIRST_TOKEN_SECONDS + written / TOKENS_A_SECOND) * max(1, calls / concurrency),
+            60 * calls / (model.requests_per_minute or float("inf")),
+            60 * (read + calls * speaker.max_tokens) / (model.tokens_per_minute or float("inf")),
+        )
+    return RoleEstimate(speaker, calls, read, calls * written, cost, seconds)

@@ -1,0 +1,96 @@
+"""A launch's hold on one model: its lock, its clients and its event loop."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import cached_property
+
+from filelock import FileLock, Timeout
+
+from lostconv_assets.errors import Interrupted, RunStopped
+from lostconv_assets.llm.pool import ModelPool
+from lostconv_assets.runner.calls import Line, Spending
+from lostconv_assets.runner.interrupts import interruptible
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.notices import notices
+from lostconv_assets.runner.plan import model_folder
+from lostconv_assets.runner.roles import check_room
+from lostconv_assets.runner.served import ServedVersion
+from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.runner.workers import Job, work_through
+
+
+class ModelAccess:
+    def __init__(self, launch: Launch, speaker: Speaker) -> None:
+        self.launch, self.speaker = launch, speaker
+        self.spending = Spending()
+        self.pool = ModelPool(launch.home, launch.budget, launch.warn_once)
+        self._journal_folder = launch.home.journal / model_folder(speaker)
+        self.served = ServedVersion(self._journal_folder, speaker)
+        self._held = ExitStack()
+
+    def check(self, speaker: Speaker) -> None:
+        """Raise InputError for a speaker that could not be called. Sends nothing."""
+        check_room(speaker)
+        self.pool.check(
+            speaker.model, speaker.temperature, speaker.max_tokens, speaker.is_temperature_optional
+        )
+
+    def give_notice(self, speakers: Iterable[Speaker]) -> None:
+        for notice in notices(speakers, self.launch.home):
+            self.launch.warn_once(notice)
+
+    def hold(self) -> None:
+        """Wait until no other run uses the model, and keep it until `close`."""
+        _ = self._line
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _work_through(
+        self, activity: str, total: int | None, phases: Iterable[Iterator[Job]], speakers: Iterable[Speaker]
+    ) -> None:
+        models = {speaker.model.name: speaker.model for speaker in speakers}
+        n_workers = sum(self.pool.concurrency(model) for model in models.values())
+        self.launch.watcher.begin(activity, total)
+        try:
+            for jobs in phases:
+                self._loop.run(interruptible(work_through(jobs, n_workers, self._abandon), self._interrupt))
+        finally:
+            self.launch.watcher.end()
+
+    def _abandon(self, error: Exception) -> None:
+        self.pool.stop(RunStopped(str(error)))
+
+    def _interrupt(self, interruption: Interrupted) -> None:
+        self.launch.watcher.warn(
+            "Stopping once the calls in flight are saved. Press Ctrl-C again to stop now."
+        )
+        self.pool.stop(interruption)
+
+    @cached_property
+    def _loop(self) -> asyncio.Runner:
+        runner = self._held.enter_context(asyncio.Runner())
+        self._held.callback(lambda: runner.run(self.pool.close()))
+        return runner
+
+    @cached_property
+    def _line(self) -> Line:
+        """Taking it takes the model's lock, which is held until the run ends."""
+        home, folder = self.launch.home, model_folder(self.speaker)
+        home.locks.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(home.locks / f"{folder}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            self.launch.watcher.say(f"Another run is using {self.speaker.model.name}. Waiting for it to end.")
+            lock.acquire()
+        self._held.callback(lock.release)
+        return self._unlocked_line()
+
+    def _unlocked_line(self) -> Line:
+        launch = self.launch
+        retries_unreadable = bool(launch.options.retry_unreadable)
+        return Line(
+            self.pool, self._journal_folder, self.served, self.spending, launch.warn_once, retries_unreadable
+        )

@@ -1,0 +1,118 @@
+"""What one run asks of one model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from lostconv_assets.home import Home, folder_name
+from lostconv_assets.records import Instruction
+from lostconv_assets.runner.chunk import Chunk
+from lostconv_assets.runner.conditions import Condition
+from lostconv_assets.runner.evaluation import Evaluation
+from lostconv_assets.runner.grading import Grading
+from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.store.tables import CONDITIONS, EVALUATIONS, GRADINGS, Row, Table
+
+
+@dataclass(frozen=True)
+class Selected:
+    instruction: Instruction
+    instruction_sets: list[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    home: Home
+    evaluations: Sequence[Evaluation]
+    """One for each arm of an experiment, each followed by one for each remedy."""
+    gradings: Mapping[str, Grading]
+    """By task."""
+    instructions: Mapping[str, Sequence[Selected]]
+    """By task."""
+    runs: int
+    labels_all: bool
+    """False has a model label only the replies that can decide a score."""
+    constraint_judge: Speaker | None = None
+    """In the recovery settings, says whether a final answer kept a fact where no rule can."""
+
+    @property
+    def assistant(self) -> Speaker:
+        """The first arm's; the others have the same model."""
+        return self.evaluations[0].assistant
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """Each once, since arms can share one."""
+        return list({c.condition_id: c for each in self.evaluations for c in each.conditions}.values())
+
+    @property
+    def recovery_conditions(self) -> list[Condition]:
+        return [condition for condition in self.conditions if condition.setting.is_recovery]
+
+    @cached_property
+    def model_folder(self) -> str:
+        return model_folder(self.assistant)
+
+    @property
+    def repetitions(self) -> range:
+        return range(1, self.runs + 1)
+
+    @property
+    def n_conversations(self) -> int:
+        return self.runs * sum(len(self.instructions[condition.task.name]) for condition in self.conditions)
+
+    def chunk(self, condition: Condition, repetition: int) -> Chunk:
+        return Chunk(
+            self.home, self.model_folder, condition.task.name, f"{condition.condition_id}-{repetition}"
+        )
+
+    def conversation_ids(self, chunk: Chunk) -> frozenset[str]:
+        """The conversations of a stored chunk that this plan asks for."""
+        if chunk.name not in self._chunk_names:
+            return frozenset()
+        hashes = (selected.instruction.instruction_hash for selected in self.instructions[chunk.task])
+        return frozenset(map(chunk.conversation_id, hashes))
+
+    @cached_property
+    def _chunk_names(self) -> set[str]:
+        return {self.chunk(each, number).name for each in self.conditions for number in self.repetitions}
+
+    @cached_property
+    def speakers(self) -> list[Speaker]:
+        """The models that it may call."""
+        speakers: list[Speaker | None] = [self.assistant]
+        for condition in self.conditions:
+            speakers += [condition.assistant, condition.remedy.speaker if condition.remedy else None]
+            grading = self.gradings[condition.task.name]
+            speakers.append(condition.user.speaker if condition.setting.is_multi_turn else None)
+            speakers += [grading.labeller.speaker if grading.labeller else None, grading.judge]
+            speakers.append(self.constraint_judge if condition.setting.is_recovery else None)
+        return list({(speaker.role, speaker.speaker_id): speaker for speaker in speakers if speaker}.values())
+
+    def other_names(self) -> set[str]:
+        """Other names that these conditions are stored under."""
+        paths = (
+            CONDITIONS.path(self.home, self.model_folder, each.task.name, each.condition_id)
+            for each in self.conditions
+        )
+        return {row["model"] for path in paths for row in CONDITIONS.read(path)} - {self.assistant.model.name}
+
+    def store(self) -> None:
+        """Save the specification beside the results that it will make."""
+        for evaluation in self.evaluations:
+            for condition in evaluation.conditions:
+                grading, place = self.gradings[condition.task.name], (self.model_folder, condition.task.name)
+                name = f"{evaluation.evaluation_id}-{condition.setting.name}"
+                self._store_row(GRADINGS, grading.row(), grading.grading_id)
+                self._store_row(CONDITIONS, condition.row(), *place, condition.condition_id)
+                self._store_row(EVALUATIONS, evaluation.row(condition, grading.grading_id), *place, name)
+
+    def _store_row(self, table: Table, row: Row, *parts: str) -> None:
+        path = table.path(self.home, *parts)
+        if table.read(path) != [row]:
+            table.write(path, [row])
+
+
+def model_folder(assistant: Speaker) -> str:
+    """Named for the resolved id, so that renaming an alias pays for nothing again."""
+    return folder_name(assistant.model_id)

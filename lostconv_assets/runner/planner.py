@@ -1,0 +1,129 @@
+"""Turns a launch's options into one model's plan."""
+
+from lostconv_assets.config.options import Arm
+from lostconv_assets.conversation.remedies.registry import load_remedies
+from lostconv_assets.errors import InputError
+from lostconv_assets.hashing import identity_hash
+from lostconv_assets.llm.catalogue import context_tokens
+from lostconv_assets.llm.tokens import estimate_tokens
+from lostconv_assets.records import Message
+from lostconv_assets.runner.conditions import Condition
+from lostconv_assets.runner.evaluation import Evaluation
+from lostconv_assets.runner.grading import Grading
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.plan import Plan, model_folder
+from lostconv_assets.runner.roles import (
+    choose_assistant,
+    choose_judge,
+    choose_labeller,
+    choose_remedy,
+    choose_user,
+    in_arm,
+)
+from lostconv_assets.runner.settings import FIXED, SETTINGS, Setting
+from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.runner.users import ScriptedUser
+from lostconv_assets.runner.verdicts import Verdicts
+from lostconv_assets.tasks.base import JudgedTask, Task
+
+RUNS = 10
+"""The paper's value."""
+DEMONSTRATION_RUNS = 2
+
+
+def make_plan(launch: Launch, name: str) -> Plan:
+    assistant = choose_assistant(launch, name)
+    labeller, judge = choose_labeller(launch, assistant), choose_judge(launch, assistant)
+    tasks = [launch.tasks[task] for task in launch.selection if _fits(launch, assistant, task)]
+    default_runs = DEMONSTRATION_RUNS if launch.is_demonstration(name) else RUNS
+    plays_on = bool(launch.options.play_on)
+
+    def evaluation(arm: Arm) -> Evaluation:
+        assistant = choose_assistant(launch, name, arm)
+        user = choose_user(launch, assistant, arm)
+        conditions = [
+            Condition(
+                assistant,
+                task,
+                setting,
+                ScriptedUser() if task.is_scripted or setting.script else user,
+                plays_on,
+            )
+            for task in tasks
+            for setting in _settings(launch, task)
+        ]
+        protocol = {
+            "user": user.user_id,
+            "labeller": labeller.labeller_id if labeller else "rules",
+            "judge": judge.speaker_id if judge else None,
+            "prompts": launch.prompts.overrides_id,
+            "plays_on": plays_on or None,
+        }
+        varied = [
+            key for key in arm.model_dump(exclude_none=True) if user.speaker or key != "user_temperature"
+        ]
+        words = ", ".join(f"{key} {getattr(in_arm(launch, arm), key)}".lower() for key in varied)
+        return Evaluation(assistant, user, conditions, identity_hash(protocol), words)
+
+    remedies = load_remedies(launch.options.remedies or [], launch.prompts)
+    evaluations = []
+    for plain in {each.evaluation_id: each for each in map(evaluation, launch.arms)}.values():
+        applied = (choose_remedy(launch, remedy, plain.assistant) for remedy in remedies)
+        evaluations += [plain, *map(plain.with_remedy, applied)]
+
+    return Plan(
+        home=launch.home,
+        evaluations=evaluations,
+        gradings={
+            name: Grading(
+                task,
+                Verdicts(launch.home, model_folder(assistant), task),
+                labeller=None if task.is_scripted else labeller,
+                judge=judge if isinstance(task, JudgedTask) else None,
+            )
+            for name, task in launch.tasks.items()
+        },
+        instructions={task.name: launch.selection[task.name] for task in tasks},
+        runs=launch.options.runs or default_runs,
+        labels_all=launch.options.labels != "deciding",
+        constraint_judge=judge,
+    )
+
+
+def check_grading(grading: Grading) -> None:
+    task = grading.task
+    if isinstance(task, JudgedTask) and not (grading.judge or task.stand_in):
+        raise InputError(f"The {task.name} task is scored by a model. Name one with --judge or --helper.")
+    task.check_scorer()
+
+
+def _settings(launch: Launch, task: Task) -> list[Setting]:
+    if task.has_fixed_history:
+        return [FIXED]
+    # A remedy is measured against FULL and SHARDED, so they come with it.
+    needed = [SETTINGS["full"], SETTINGS["sharded"]] if launch.options.remedies else []
+    return [setting for setting in needed if setting not in launch.settings] + launch.settings
+
+
+def longest_full_prompt(launch: Launch, assistant: Speaker, task_name: str) -> tuple[int, str]:
+    """Its estimated tokens, and its instruction's id."""
+    task, sizes = launch.tasks[task_name], [(0, "")]
+    for selected in launch.selection[task_name]:
+        instruction = selected.instruction
+        dialogue: list[Message] = [{"role": "user", "content": task.full_message(instruction)}]
+        request = assistant.request(task.system_prompt(instruction), dialogue)
+        sizes.append((estimate_tokens(request.messages), instruction.instruction_id))
+    return max(sizes)
+
+
+def _fits(launch: Launch, assistant: Speaker, task_name: str) -> bool:
+    context = context_tokens(assistant.model)
+    if context is None:
+        return True
+    tokens, instruction_id = longest_full_prompt(launch, assistant, task_name)
+    if tokens > context:
+        launch.watcher.warn(
+            f"Skipping {task_name} for {assistant.model.name}: the FULL prompt of {instruction_id} is about "
+            f"{tokens:,} tokens, and its context is {context:,}."
+        )
+    return tokens <= context

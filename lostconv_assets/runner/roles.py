@@ -1,0 +1,158 @@
+"""Gives each role of a launch its model, temperature and token limit."""
+
+from dataclasses import replace
+
+from lostconv_assets.config.models import NOT_FOR_A_CALLABLE, Model
+from lostconv_assets.config.options import Arm, RunOptions
+from lostconv_assets.conversation.remedies.base import Remedy
+from lostconv_assets.errors import InputError
+from lostconv_assets.llm.catalogue import is_reasoning
+from lostconv_assets.llm.keys import lacks_address
+from lostconv_assets.llm.temperatures import fails_every_call, loops_at, refuses
+from lostconv_assets.records import Role
+from lostconv_assets.runner.labellers import ModelLabeller
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.remedying import AppliedRemedy
+from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.runner.users import ModelUser, ScriptedUser, User
+
+# The paper's values.
+TEMPERATURE = 1.0
+REPLY_TOKENS = 1_000
+REASONING_REPLY_TOKENS = 10_000
+
+DEMONSTRATION_REPLY_TOKENS = 160
+"""The embedded model on the starter set has to finish in minutes on two cores."""
+STEADY_ROLES = ("labeller", "judge", "sharder", "remedy")
+"""They are asked at temperature 0."""
+NO_ARM = Arm()
+
+
+def choose_assistant(launch: Launch, name: str, arm: Arm = NO_ARM) -> Speaker:
+    options = in_arm(launch, arm)
+    endpoint = options.model_dump(include={"api_base", "api_key_env"}, exclude_none=True)
+    model = _model(launch, name).model_copy(update=endpoint)
+    if model.callable and (
+        unused := [key for key in NOT_FOR_A_CALLABLE if getattr(options, key) is not None]
+    ):
+        raise InputError(
+            f"{name} is a callable, so it is not sent {unused[0]}. Pass it options in its extra."
+        )
+    if options.system_hint:
+        hinted = "\n\n".join(filter(None, [model.system_prompt, launch.prompts.render("simulation/hint")]))
+        model = model.model_copy(update={"system_prompt": hinted})
+    max_tokens = options.max_tokens or model.max_tokens
+    if max_tokens is None and launch.is_demonstration(name):
+        max_tokens = DEMONSTRATION_REPLY_TOKENS
+    if options.temperature is not None and not model.send_temperature:
+        raise InputError(f"A temperature is asked for, but {name} has send_temperature = false.")
+    temperature = model.temperature if options.temperature is None else options.temperature
+    snapshot = options.snapshot or model.snapshot or model.version
+    return _speaker("assistant", model, temperature, max_tokens, snapshot)
+
+
+def choose_user(launch: Launch, assistant: Speaker, arm: Arm = NO_ARM) -> User:
+    name = launch.options.user or launch.options.helper
+    if name is None or name == "scripted":
+        return ScriptedUser()
+    speaker = _helper(launch, "user", name, assistant, in_arm(launch, arm).user_temperature)
+    return ModelUser(speaker, launch.prompts)
+
+
+def choose_labeller(launch: Launch, assistant: Speaker) -> ModelLabeller | None:
+    name = launch.options.labeller or launch.options.helper
+    if name is None or name == "rules":
+        return None
+    return ModelLabeller(_helper(launch, "labeller", name, assistant), launch.prompts)
+
+
+def choose_judge(launch: Launch, assistant: Speaker) -> Speaker | None:
+    name = launch.options.judge or launch.options.helper
+    return None if name is None or name == "rules" else _helper(launch, "judge", name, assistant)
+
+
+def choose_remedy(launch: Launch, remedy: Remedy, assistant: Speaker) -> AppliedRemedy:
+    if not remedy.calls_a_turn:
+        return AppliedRemedy(remedy, None)
+    if name := launch.options.remedy_model:
+        return AppliedRemedy(remedy, _helper(launch, "remedy", name, assistant))
+    if assistant.model.callable:
+        raise InputError(
+            f"The remedy {remedy.name} asks a model, and {assistant.model.name} is a callable. "
+            "Name a model with --remedy-model."
+        )
+    # With the assistant's own sampling, since some models take no other temperature.
+    model = assistant.model.model_copy(update={"system_prompt": None})
+    return AppliedRemedy(remedy, replace(assistant, role="remedy", model=model))
+
+
+def choose_sharder(launch: Launch, name: str) -> Speaker:
+    endpoint = launch.options.model_dump(include={"api_base", "api_key_env"}, exclude_none=True)
+    model = _model(launch, name).model_copy(update={**endpoint, "system_prompt": None})
+    return _speaker("sharder", model)
+
+
+def choose_helpers(launch: Launch, assistant: Speaker) -> list[Speaker]:
+    labeller = choose_labeller(launch, assistant)
+    user, judge = choose_user(launch, assistant), choose_judge(launch, assistant)
+    helpers = [user.speaker, labeller.speaker if labeller else None, judge]
+    if launch.options.remedies and (name := launch.options.remedy_model):
+        helpers.append(_helper(launch, "remedy", name, assistant))
+    return [helper for helper in helpers if helper]
+
+
+def check_room(speaker: Speaker) -> None:
+    context = speaker.model.context_tokens
+    if context and speaker.max_tokens >= context and not speaker.model.callable:
+        raise InputError(
+            f"A reply of {speaker.max_tokens:,} tokens leaves no room for a prompt in the {context:,}-token "
+            f"context of {speaker.model.name}. Lower --max-tokens, or its max_tokens."
+        )
+
+
+def in_arm(launch: Launch, arm: Arm) -> RunOptions:
+    return launch.options.over(RunOptions(**arm.model_dump()))
+
+
+def _model(launch: Launch, name: str) -> Model:
+    model = launch.config.model(name)
+    return model.model_copy(
+        update={
+            "concurrency": launch.options.concurrency or model.concurrency,
+            "reasoning": name in (launch.options.reasoning or []) or model.reasoning,
+        }
+    )
+
+
+def _helper(
+    launch: Launch, role: Role, name: str, assistant: Speaker, temperature: float | None = None
+) -> Speaker:
+    # An alias's persona is for when it is the one under test.
+    model = _model(launch, name).model_copy(update={"system_prompt": None})
+    if name == assistant.model.name and lacks_address(model):
+        model = model.model_copy(update=assistant.model.model_dump(include={"api_base", "api_key_env"}))
+    return _speaker(role, model, temperature)
+
+
+def _speaker(
+    role: Role,
+    model: Model,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+    snapshot: str | None = None,
+) -> Speaker:
+    """`temperature` is one that the user chose."""
+    max_tokens = (
+        max_tokens or model.max_tokens or (REASONING_REPLY_TOKENS if is_reasoning(model) else REPLY_TOKENS)
+    )
+    speaker = Speaker(role, model, None, max_tokens, snapshot)
+    if model.callable or not model.send_temperature:
+        return speaker
+    if temperature is not None:
+        return replace(speaker, temperature=temperature)
+    ours = 0.0 if role in STEADY_ROLES else TEMPERATURE
+    if fails_every_call(model, ours):
+        return speaker
+    if refuses(model, ours) or loops_at(model, ours):
+        return replace(speaker, unsent_temperature=ours)
+    return replace(speaker, temperature=ours, is_temperature_optional=role in STEADY_ROLES)

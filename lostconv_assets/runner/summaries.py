@@ -1,0 +1,51 @@
+"""A model run in words, for the terminal and the UI alike."""
+
+from typing import Protocol
+
+from lostconv_assets.runner.calls import Spending
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.plan import Plan
+from lostconv_assets.store.tables import TRANSCRIPTS
+
+SAMPLE_CHARACTERS = 1_500
+
+
+class Spender(Protocol):
+    spending: Spending
+
+
+def describe_reuse(run: ModelRun) -> str:
+    tally = run.tally
+    sentence = f"Played {tally.n_played:,} conversations and reused {tally.n_reused:,}"
+    if tally.oldest_reused and tally.newest_reused:
+        times = dict.fromkeys(f"{time:%Y-%m-%d %H:%M}" for time in (tally.oldest_reused, tally.newest_reused))
+        sentence += f" from {' to '.join(times)} UTC"
+    if recovered := run.spending.n_recovered_replies:
+        sentence += f", with {recovered:,} replies recovered from the journal"
+    return f"{sentence}."
+
+
+def describe_spending(run: Spender) -> str:
+    spending = run.spending
+    if spending.known_cost_usd is None:
+        return f"Made {spending.n_calls:,} calls; their cost is unknown, since no price is set."
+    unpriced = (
+        f", not counting {spending.n_unpriced_calls:,} with no price" if spending.n_unpriced_calls else ""
+    )
+    return f"Made {spending.n_calls:,} calls for ${spending.known_cost_usd:,.4f}{unpriced}."
+
+
+def sample_transcript(plan: Plan) -> str:
+    for condition in sorted(plan.conditions, key=lambda each: not each.setting.is_multi_turn):
+        for row in TRANSCRIPTS.read(plan.chunk(condition, 1).transcripts):
+            if row["turns"]:
+                exchanges = [
+                    f"User: {turn['user_message'][:SAMPLE_CHARACTERS]}\n"
+                    f"{'Planted' if turn.get('is_planted') else 'Assistant'}: "
+                    f"{turn['reply'][:SAMPLE_CHARACTERS]}"
+                    for turn in row["turns"]
+                ]
+                remedy = f" + {condition.remedy.name}" if condition.remedy else ""
+                heading = f"{condition.task.name}, {condition.setting.name}{remedy}: {row['conversation_id']}"
+                return "\n\n".join([heading, *exchanges])
+    return "No conversation has a turn yet."

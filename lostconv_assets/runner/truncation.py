@@ -1,0 +1,39 @@
+"""Finds stored conversations that Ollama cut short before it was told not to."""
+
+from lostconv_assets.llm.ids import OLLAMA, split_id
+from lostconv_assets.llm.tokens import is_too_few
+from lostconv_assets.records import Message
+from lostconv_assets.runner.chunk import Chunk
+from lostconv_assets.runner.plan import Plan
+from lostconv_assets.store.journal import read_journal
+from lostconv_assets.store.tables import TRANSCRIPTS
+
+
+def truncation_warning(plan: Plan) -> str | None:
+    model = plan.assistant.model
+    if split_id(model)[0] != OLLAMA:
+        return None
+    # A remedy sends other messages than the dialogue's.
+    plain = (condition for condition in plan.conditions if condition.remedy is None)
+    n_cut = sum(_n_cut(plan.chunk(each, number)) for each in plain for number in plan.repetitions)
+    if not n_cut:
+        return None
+    return (
+        f"In {n_cut:,} of the stored conversations of {model.name}, Ollama read far fewer tokens than it was "
+        "sent, so their scores are too low. Run it with a new --snapshot."
+    )
+
+
+def _n_cut(chunk: Chunk) -> int:
+    read = {
+        (entry.conversation_id, entry.turn): entry.reply.prompt_tokens
+        for entry in read_journal(chunk.journal)
+        if entry.role == "assistant"
+    }
+    n_cut = 0
+    for row in TRANSCRIPTS.read(chunk.transcripts, ["conversation_id", "turns"]):
+        texts = [text for turn in row["turns"] for text in (turn["user_message"], turn["reply"])]
+        sent: list[Message] = [{"role": "user", "content": text} for text in texts[:-1]]
+        n_tokens = read.get((row["conversation_id"], len(row["turns"])))
+        n_cut += bool(n_tokens and is_too_few(n_tokens, sent))
+    return n_cut

@@ -1,0 +1,126 @@
+"""Finds the evaluations that an earlier scorer graded, and moves each to today's."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lostconv_assets.errors import LostconvError
+from lostconv_assets.home import Home
+from lostconv_assets.prompts import Prompts
+from lostconv_assets.records import Instruction
+from lostconv_assets.runner.chunk import Chunk, stored_chunks
+from lostconv_assets.runner.grading import Grading, grading_id
+from lostconv_assets.runner.regrading import StoredGrading, regrade
+from lostconv_assets.runner.verdicts import Verdicts
+from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.tables import (
+    EVALUATIONS,
+    GRADINGS,
+    IMPORTED_PREFIX,
+    INSTRUCTIONS,
+    TRANSCRIPTS,
+    Row,
+)
+from lostconv_assets.tasks.base import Task
+from lostconv_assets.tasks.registry import load_tasks
+from lostconv_assets.tasks.sources import Sources
+
+
+def regrade_home(
+    home: Home, watcher: Watcher, at_hand: Mapping[str, Grading] | None = None, held: str | None = None
+) -> bool:
+    """Regrade all that was played here, with no call. True if anything was.
+
+    `at_hand` is a launch's grading of each task. Its labeller and judge can be replayed from the journal.
+    With `held`, only that model folder is regraded, and the caller has its lock.
+    """
+    tasks = load_tasks(Sources.from_environment(home), Prompts())
+    outdated = outdated_gradings(home, tasks)
+    paths = defaultdict(list)
+    for path, row in evaluations_under(home, outdated):
+        folder = path.parent.parent.name
+        if held in (None, folder) and not folder.startswith(IMPORTED_PREFIX):
+            paths[folder, row["grading_id"]].append(path)
+    if paths:
+        watcher.say("Regrading the stored conversations with the new scorers. This calls no model.")
+        home.locks.mkdir(parents=True, exist_ok=True)
+    is_changed = False
+    for (folder, old_id), evaluations in paths.items():
+        old = outdated[old_id]
+        task = tasks[old["task"]]
+        try:
+            grading = _successor(old, task, Verdicts(home, folder, task), (at_hand or {}).get(task.name))
+            with nullcontext() if held else FileLock(home.locks / f"{folder}.lock", blocking=False):
+                _regrade_evaluations(home, folder, evaluations, old_id, grading)
+            is_changed = True
+        except (Timeout, LostconvError) as error:
+            cause = "Another run is using the model." if isinstance(error, Timeout) else error
+            watcher.warn(f"The {task.name} scores in {folder} are still by an earlier scorer. {cause}")
+    return is_changed
+
+
+def outdated_gradings(home: Home, tasks: Mapping[str, Task]) -> dict[str, Row]:
+    """The rows of `gradings` whose scorer has been replaced, by id."""
+    rows = (row for path in GRADINGS.files(home) for row in GRADINGS.read(path))
+    return {
+        row["grading_id"]: row
+        for row in rows
+        if row["scorer_version"] and row["task"] in tasks
+        if row["grading_id"] != grading_id(row["grader_id"], tasks[row["task"]])
+    }
+
+
+def evaluations_under(home: Home, gradings: Mapping[str, Row]) -> Iterator[tuple[Path, Row]]:
+    """The rows of `evaluations` that name one of `gradings`, each with its file."""
+    tasks = {row["task"] for row in gradings.values()}
+    for path in EVALUATIONS.files(home):
+        for row in EVALUATIONS.read(path) if path.parent.name in tasks else []:
+            if row["grading_id"] in gradings:
+                yield path, row
+
+
+def check_scorable(home: Home, task: Task, instruction_hashes: set[str]) -> None:
+    """Raises where regrading would only turn scores into faults, as when a database is missing."""
+    task.check_scorer()
+    stored = (
+        row for path in INSTRUCTIONS.files(home) if path.stem == task.name for row in INSTRUCTIONS.read(path)
+    )
+    contents = {row["instruction_hash"]: row["instruction_json"] for row in stored}
+    if instruction_hashes - contents.keys():
+        raise LostconvError(f"Some of their instructions are missing from {home.parquet}.")
+    for key in instruction_hashes:
+        instruction = Instruction.model_validate_json(contents[key])
+        if task.sources_needed(instruction) and not task.field_problems(instruction):
+            task.reference_answer(instruction)
+
+
+def _successor(old: Row, task: Task, verdicts: Verdicts, at_hand: Grading | None) -> Grading:
+    if at_hand and at_hand.grader_id == old["grader_id"]:
+        return replace(at_hand, verdicts=verdicts)
+    grading = StoredGrading(task, verdicts, stored=old)
+    if grading.has_judge and old["scorer_version"] != task.scorer_version:
+        raise LostconvError("`lostconv run` with the same judge regrades them from the journal.")
+    return grading
+
+
+def _regrade_evaluations(home: Home, folder: str, paths: list[Path], old_id: str, grading: Grading) -> None:
+    rows = {path: row for path in paths for row in EVALUATIONS.read(path) if row["grading_id"] == old_id}
+    conditions = {row["condition_id"] for row in rows.values()}
+    chunks = [each for each in stored_chunks(home, folder) if each.name.partition("-")[0] in conditions]
+    check_scorable(home, grading.task, _instruction_hashes(chunks))
+    GRADINGS.update(GRADINGS.path(home, grading.grading_id), [grading.row()])
+    if chunks:
+        asyncio.run(regrade(chunks, old_id, grading))
+    # Last, so that whatever a kill interrupts is found and done again.
+    for path, row in rows.items():
+        EVALUATIONS.write(path, [row | {"grading_id": grading.grading_id}])
+
+
+def _instruction_hashes(chunks: list[Chunk]) -> set[str]:
+    rows = (row for chunk in chunks for row in TRANSCRIPTS.read(chunk.transcripts, ["instruction_hash"]))
+    return {row["instruction_hash"] for row in rows}

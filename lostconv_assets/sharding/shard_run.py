@@ -1,0 +1,190 @@
+"""One launch of `lostconv shard`: generate, validate, verify, and write what is kept."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lostconv_assets.config.file import Config
+from lostconv_assets.config.options import RunOptions
+from lostconv_assets.errors import InputError
+from lostconv_assets.home import expand_home, folder_name, replacing
+from lostconv_assets.records import FORMAT_VERSION
+from lostconv_assets.runner.calls import Spending
+from lostconv_assets.runner.estimate import Estimate
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.sharding.candidates import Candidate
+from lostconv_assets.sharding.inputs import from_set, from_source
+from lostconv_assets.sharding.options import MIN_SHARDS, ShardOptions, without_experiments
+from lostconv_assets.sharding.review import Sheet, reviewed
+from lostconv_assets.sharding.sharder import Sharder
+from lostconv_assets.sharding.sheet_rows import row_for
+from lostconv_assets.sharding.stored import Review, sharding_folder
+from lostconv_assets.sharding.verifier import Verifier
+from lostconv_assets.store.warehouse import publish
+
+
+class ShardRun:
+    def __init__(self, asked: ShardOptions, options: RunOptions, config: Config, watcher: Watcher) -> None:
+        asked.check()
+        launch = Launch(options, without_experiments(config), watcher)
+        self.run_options = options
+        self.launch, self.asked, self.spending = launch, asked, Spending()
+        self._sheet = Sheet(expand_home(asked.review)) if asked.review else None
+        self._verifier = Verifier(launch, asked, self.spending)
+        self._sharder = Sharder(launch, asked.model, asked.min_shards or MIN_SHARDS) if asked.model else None
+        if self._sharder:
+            self._sharder.spending = self.spending
+        self.candidates: list[Candidate] = []
+        name = str(expand_home(asked.out).resolve()) if asked.out else str(asked.instructions)
+        self.report_path = sharding_folder(launch.home) / "reports" / f"{folder_name(name)}.jsonl"
+
+    def estimates(self) -> dict[str, Estimate]:
+        """What is still to spend. It calls nothing."""
+        estimates, candidates = {}, self._loaded
+        if self._unsharded and self._sharder:
+            replayed, estimates[f"sharding by {self.asked.model}"] = self._sharder.replay(self._unsharded)
+            candidates = self._with(replayed)
+        if self.asked.verify:
+            estimates |= self._verifier.estimates([_stand_in(each) for each in self._reviewed(candidates)])
+        return estimates
+
+    def generate(self) -> None:
+        candidates = self._loaded
+        for key, review in self._changes.items():
+            review.save(self.launch.home, key)
+        if self._unsharded and self._sharder:
+            self._verifier.check_model({each.instruction.task for each in self._unsharded})
+            with closing(self._sharder):
+                candidates = self._with(self._sharder.shard(self._unsharded))
+        self.candidates = self._verifier.validated(self._reviewed(candidates))
+        if not self.asked.verify:
+            self._finish()
+
+    def verify(self) -> None:
+        if not self.candidates:
+            self.generate()
+        if not (self._sharder and self._sharder.pool.stopped):
+            self._verifier.verify(self.candidates)
+        self._finish()
+
+    @property
+    def n_kept(self) -> int:
+        return sum(each.is_kept for each in self.candidates)
+
+    @property
+    def counts(self) -> Counter[tuple[str, str]]:
+        """By verdict and reason."""
+        return Counter((each.verdict, each.reason) for each in self.candidates)
+
+    @property
+    def shortfall(self) -> str | None:
+        undecided = Counter(each.detail for each in self.candidates if each.verdict == "undecided")
+        if not undecided:
+            return None
+        causes = [cause for cause, _ in undecided.most_common(3) if cause]
+        return "\n".join([f"{undecided.total():,} are undecided. Run again to go on with them.", *causes])
+
+    @cached_property
+    def _loaded(self) -> list[Candidate]:
+        if self.asked.source:
+            return from_source(self.asked.source, self.asked.for_file(self.run_options.tasks), self.launch)
+        return from_set(str(self.asked.instructions), self.launch)
+
+    @cached_property
+    def _changes(self) -> dict[str, Review]:
+        changes = self._sheet.changes() if self._sheet else {}
+        for key, review in changes.items():
+            earlier = Review.load(self.launch.home, key)
+            if earlier and earlier.is_edited and earlier.shards == review.shards:
+                changes[key] = review.model_copy(update={"is_edited": True})
+        return changes
+
+    def _review_of(self, candidate: Candidate) -> Review | None:
+        review = self._changes.get(candidate.key) or Review.load(self.launch.home, candidate.key)
+        return review if review and (review.decision or review.is_edited) else None
+
+    def _reviewed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        settled = (
+            reviewed(each, review) if (review := self._review_of(each)) else each for each in candidates
+        )
+        return [each.with_options() for each in settled]
+
+    @cached_property
+    def _unsharded(self) -> list[Candidate]:
+        """Those that a person has settled are not paid for again, whatever the model."""
+        unsharded = [e for e in self._loaded if e.verdict == "undecided" and not self._review_of(e)]
+        if unsharded and not self._sharder:
+            raise InputError(f"{self.asked.source} is sharded by a model. Name one with --model.")
+        return unsharded
+
+    def _with(self, sharded: Sequence[Candidate]) -> list[Candidate]:
+        by_key = {each.key: each for each in sharded}
+        return [by_key.get(each.key, each) for each in self._loaded]
+
+    def _finish(self) -> None:
+        self.candidates = [self._verifier.judged(each) for each in self.candidates]
+        _write_lines(self.report_path, self._report())
+        # A launch that decided nothing leaves an earlier file as it is.
+        if self.asked.out and (self.n_kept or not self.shortfall):
+            _write_lines(expand_home(self.asked.out), (e.record() for e in self.candidates if e.is_kept))
+        if self._sheet:
+            self._write_sheet(self._sheet)
+        if not self.asked.out and any(map(self._review_of, self.candidates)):
+            self.launch.watcher.warn(
+                f"Reviews do not change {self.asked.instructions}. Add --out for a file that has them."
+            )
+        for warning in publish(self.launch.home).warnings:
+            self.launch.watcher.warn(warning)
+
+    def _write_sheet(self, sheet: Sheet) -> None:
+        rows = [
+            row_for(
+                each, review.decision if (review := self._review_of(each)) else "", self._is_editable(each)
+            )
+            for each in self.candidates
+        ]
+        others = [
+            row
+            for row in sheet.rows_outside({each.key for each in self.candidates})
+            if row.change or row.notes or Review.load(self.launch.home, row.key)
+        ]
+        if not sheet.write(rows + others):
+            self.launch.watcher.warn(
+                f"{sheet.path} changed meanwhile, so it is left as it is. Run again to read it."
+            )
+        elif others:
+            self.launch.watcher.warn(
+                f"{len(others):,} reviewed rows match no instruction of this launch, as after a lower "
+                f"--limit or a change to the input. They stay, unapplied, in {sheet.path}."
+            )
+
+    def _is_editable(self, candidate: Candidate) -> bool:
+        task = self.launch.tasks.get(candidate.instruction.task)
+        return task is not None and not task.is_scripted
+
+    def _report(self) -> Iterator[dict[str, Any]]:
+        for each in self.candidates:
+            yield {
+                "format_version": FORMAT_VERSION,
+                "task_id": each.instruction.instruction_id,
+                "instruction_hash": each.instruction.instruction_hash,
+                **each.record()["provenance"],
+                "shards": [shard.text for shard in each.instruction.shards],
+            }
+
+
+def _stand_in(candidate: Candidate) -> Candidate:
+    """For the estimate: shards of about the right length, where there are none yet."""
+    if candidate.verdict != "undecided":
+        return candidate
+    return candidate.with_shards(["?", candidate.text]).judged("accepted", "assumed")
+
+
+def _write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.writelines(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)

@@ -1,0 +1,110 @@
+"""The sharding model's calls: journalled, within the budget and under the model's lock."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+
+from lostconv_assets.errors import Fault, RunStopped
+from lostconv_assets.llm.tokens import estimate_tokens
+from lostconv_assets.records import Message
+from lostconv_assets.runner.calls import Caller, Line
+from lostconv_assets.runner.estimate import Estimate, role_estimate
+from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.model_access import ModelAccess
+from lostconv_assets.runner.plan import model_folder
+from lostconv_assets.runner.roles import choose_sharder
+from lostconv_assets.sharding.candidates import Candidate
+from lostconv_assets.sharding.rules import Flaw
+from lostconv_assets.sharding.steps import STEPS, Steps
+from lostconv_assets.store.journal import Journal, read_journal
+from lostconv_assets.store.tables import LLM_CALLS
+
+RETRY_TEMPERATURE = 0.7
+"""The first try is at 0, where another would only repeat it."""
+
+
+class _Unpaid(Exception):
+    def __init__(self, step: str, prompt_tokens: int) -> None:
+        self.calls_left, self.prompt_tokens = len(STEPS) - STEPS.index(step), prompt_tokens
+
+
+class Sharder(ModelAccess):
+    def __init__(self, launch: Launch, model: str, min_shards: int) -> None:
+        super().__init__(launch, choose_sharder(launch, model))
+        self._min_shards = min_shards
+        self._folder = model_folder(self.speaker)
+        self._journal_path = launch.home.journal / self._folder / "sharding.jsonl"
+
+    def check_model(self) -> None:
+        self.give_notice([self.speaker])
+        self.check(self.speaker)
+
+    def replay(self, candidates: Sequence[Candidate]) -> tuple[list[Candidate], Estimate]:
+        """What the journal alone makes of them, and what is left to spend if no further try fails."""
+        results, sizes, estimate = list(candidates), Counter[int](), Estimate()
+        line, journal = self._unlocked_line(), Journal(self._journal_path)
+
+        async def replay_all() -> None:
+            for at, candidate in enumerate(candidates):
+                try:
+                    results[at] = await self._shard(candidate, line, journal, may_pay=False)
+                except _Unpaid as unpaid:
+                    sizes[unpaid.prompt_tokens] += unpaid.calls_left
+
+        asyncio.run(replay_all())
+        if sizes:
+            concurrency = self.pool.concurrency(self.speaker.model)
+            estimate.roles["sharder"] = role_estimate(self.speaker, sizes, concurrency)
+        return results, estimate
+
+    def shard(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        line, results = self._line, list(candidates)
+        if self.replay(candidates)[1].roles:
+            self.check_model()
+
+        async def shard_one(at: int, journal: Journal) -> None:
+            try:
+                results[at] = await self._shard(candidates[at], line, journal, may_pay=True)
+            except (Fault, RunStopped) as error:
+                results[at] = candidates[at].judged("undecided", error.end_reason, str(error))
+            self.launch.watcher.advance(1)
+
+        try:
+            with closing(Journal(self._journal_path)) as journal:
+                jobs = (partial(shard_one, at, journal) for at in range(len(candidates)))
+                self._work_through("Sharding", len(candidates), [jobs], [self.speaker])
+        finally:
+            self._store_calls()
+        return results
+
+    async def _shard(self, candidate: Candidate, line: Line, journal: Journal, may_pay: bool) -> Candidate:
+        caller = Caller(line, journal, candidate.key)
+
+        async def ask(step: str, messages: list[Message], try_number: int) -> str:
+            speaker, turn = self.speaker, STEPS.index(step) + 1
+            if try_number > 1:
+                speaker = speaker.warmed_to(RETRY_TEMPERATURE)
+            request = speaker.request("", messages)
+            if not may_pay and not caller.has_paid(speaker, request, turn, try_number):
+                raise _Unpaid(step, estimate_tokens(messages))
+            reply = await caller.ask(speaker, request, turn, try_number=try_number)
+            if reply.finish_reason == "context_overflow":
+                raise Fault(f"The request does not fit the context of {speaker.model.name}.")
+            # The last item of a list that was cut off may be half a sentence.
+            if reply.finish_reason == "length" and step != "check":
+                raise Flaw("reply_cut_off", f"raise the model's max_tokens, now {speaker.max_tokens:,}")
+            return reply.text if reply.finish_reason == "stop" or step == "check" else ""
+
+        candidate = candidate.noting(sharded_by=self.speaker.model_id)
+        return await Steps(self.launch.prompts, ask, self._min_shards).shard(candidate)
+
+    def _store_calls(self) -> None:
+        calls = {
+            entry.call_id: vars(entry) | vars(entry.reply) | {"conversation_id": None, "turn": None}
+            for entry in read_journal(self._journal_path)
+        }
+        if calls:
+            path = LLM_CALLS.path(self.launch.home, self._folder, "_sharding", "calls")
+            LLM_CALLS.update(path, list(calls.values()))

@@ -1,1 +1,0 @@
-"""The conversation loop, what plugs into it, and the grading of its transcripts."""

@@ -1,0 +1,120 @@
+"""The Parquet files as one publish sees them, whatever other runs write meanwhile."""
+
+import glob
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from lostconv_assets.hashing import content_hash
+from lostconv_assets.home import Home
+from lostconv_assets.store import tables
+from lostconv_assets.store.models import PARQUET_PREFIX, SHARED_PARQUET
+from lostconv_assets.store.nightly_table import NIGHTLY_VERDICTS
+from lostconv_assets.store.quotes import literal
+
+SHARED = "*"
+"""Stands as the partition of the files that belong to no model."""
+
+# Last written first, so that whatever a file refers to is at least as new as the file.
+TABLES = (
+    tables.CONSTRAINTS,
+    NIGHTLY_VERDICTS,
+    tables.SCORES,
+    tables.EXTRACTED_ANSWERS,
+    tables.TRANSCRIPTS,
+    tables.LLM_CALLS,
+    tables.EVALUATIONS,
+    tables.CONDITIONS,
+    tables.GRADINGS,
+    tables.INSTRUCTIONS,
+)
+BYTES_AT_ONCE = 16 * 2**20
+
+
+class StoredFile(NamedTuple):
+    table: str
+    path: str
+    """From the table's folder."""
+    size: int
+    modified_ns: int
+    inode: int
+
+
+class PinnedFiles:
+    """Files are listed before they are read, so one replaced in between counts as changed next time too."""
+
+    def __init__(self, home: Home, folder: Path) -> None:
+        self._source, self._folder = home.parquet, folder
+        self._files: dict[str, list[StoredFile]] = {SHARED: []}
+        for table in TABLES:
+            for file in _list_files(home, table.name):
+                partition = SHARED if table.name in SHARED_PARQUET else file.path.rpartition("/")[0]
+                self._files.setdefault(partition, []).append(file)
+        self.fingerprints = {partition: content_hash(files) for partition, files in self._files.items()}
+
+    def pin(self, partitions: Iterable[str]) -> None:
+        """Hard-link their files, so that every table is built from the same version of each."""
+        for partition in partitions:
+            self._files[partition] = [file for file in self._files.get(partition, []) if self._pin(file)]
+
+    def groups(self, partitions: Iterable[str]) -> Iterator[list[str]]:
+        """As many partitions at once as fit in memory with ease."""
+        group: list[str] = []
+        size = 0
+        for partition in sorted(partitions):
+            added = sum(file.size for file in self._files[partition])
+            if group and size + added > BYTES_AT_ONCE:
+                yield group
+                group, size = [], 0
+            group.append(partition)
+            size += added
+        yield group
+
+    def view(self, table: str, partitions: Sequence[str]) -> str:
+        """The statement that shows these pinned partitions as `parquet_<table>`."""
+        folder = self._folder / table
+        files = [file for partition in partitions for file in self._files[partition] if file.table == table]
+        paths = [self._empty_file(table), *(folder / file.path for file in files)]
+        listed = ", ".join(literal(glob.escape(str(path))) for path in paths)
+        return f"""
+            create or replace temp view {PARQUET_PREFIX}{table} as
+            select *, parse_dirpath(substr(filename, {len(str(folder)) + 2})) as partition_id
+            from read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"""
+
+    def _pin(self, file: StoredFile) -> bool:
+        source, link = self._source / file.table / file.path, self._folder / file.table / file.path
+        link.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            try:
+                os.link(source, link)
+            except OSError:  # a file system without hard links
+                shutil.copyfile(source, link)
+        except FileNotFoundError:
+            return False
+        tables.read_notes(source)  # refuses a damaged file or a newer format
+        return True
+
+    def _empty_file(self, name: str) -> Path:
+        """Gives the view its columns even when nothing is stored."""
+        path = self._folder / f"{name}.parquet"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            pl.DataFrame(schema=next(table.schema for table in TABLES if table.name == name)).write_parquet(
+                path
+            )
+        return path
+
+
+def _list_files(home: Home, table: str) -> Iterator[StoredFile]:
+    root = home.parquet / table
+    for path in sorted(root.rglob("[!.]*.parquet"), key=str):
+        with suppress(FileNotFoundError):
+            stat = path.stat()
+            yield StoredFile(
+                table, str(path)[len(str(root)) + 1 :], stat.st_size, stat.st_mtime_ns, stat.st_ino
+            )
