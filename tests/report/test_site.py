@@ -17,7 +17,8 @@ from playwright.sync_api import expect
 
 from lostconv_assets.cli.main import main
 from lostconv_assets.config.file import load_config
-from lostconv_assets.definitions import JOB_NAME, NIGHTLY_JOB_NAME, defs
+from lostconv_assets.definitions import defs
+from lostconv_assets.defs.jobs import JOB_NAME, NIGHTLY_JOB_NAME
 from lostconv_assets.home import Home
 from lostconv_assets.regression.nights.history import History
 from lostconv_assets.regression.nights.night import Night

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from lostconv_assets.definitions import JOB_NAME, defs
+from lostconv_assets.definitions import defs
 from lostconv_assets.defs.instance import open_instance
+from lostconv_assets.defs.jobs import JOB_NAME
 from lostconv_assets.sharding.raw import BENCHMARKS
 from tests.support.provider import Completion, Provider, Status
 from tests.support.sums import adds_up, configure, rows, run_arguments, write_sums
