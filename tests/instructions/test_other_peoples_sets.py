@@ -8,7 +8,9 @@ from lostconv_assets.instructions.validation import validate_set
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Sources
-from tests.support.question_files import CASES, saved
+from tests.support.question_files import saved
+
+CASES = Path(__file__).parent / "cases"
 
 HENS = "Ann keeps 3 hens in the yard and 4 more in the barn. How many hens does she keep?"
 
