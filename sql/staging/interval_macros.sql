@@ -25,8 +25,12 @@ create temp macro effective_size(n, mean, variance) as
 create temp macro wilson_limit(share, k, side) as
     (share + k / 2 + side * sqrt(k * greatest(share * (1 - share), 0) + k * k / 4)) / (1 + k);
 
+-- The list of one gives k a name. Passed directly, it is copied to each use, which is slow to plan.
 create temp macro performance_limit(n, mean, variance, side) as
-    100 * wilson_limit(mean / 100, t_quantile(n - 1) ^ 2 / effective_size(n, mean, variance), side);
+    [
+        100 * wilson_limit(mean / 100, k, side)
+        for k in [t_quantile(n - 1) ^ 2 / effective_size(n, mean, variance)]
+    ][1];
 
 -- Shrunk a little, so that two settings that agree on every instruction still leave some doubt.
 create temp macro paired_correlation(n, n_in_all_tasks, covariance, spread_a, spread_b) as
