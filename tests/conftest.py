@@ -7,8 +7,25 @@ from types import SimpleNamespace
 import pytest
 
 from lostconv_assets.home import Home
+from tests.support import stand_ins
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_report_header(config):
+    return [] if config.option.markexpr else ["slow tests run only with -m slow, or if their file is named"]
+
+
+def pytest_collection_modifyitems(config, items):
+    """Not `-m "not slow"` in addopts, which would also drop a slow test that is asked for by name."""
+    if config.option.markexpr:
+        return
+    named = {(config.invocation_params.dir / each.partition("::")[0]).resolve() for each in config.args}
+    left_out = {
+        item for item in items if item.get_closest_marker("slow") and item.path.resolve() not in named
+    }
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 def pytest_collection_finish():
@@ -34,31 +51,46 @@ def home(tmp_path, monkeypatch):
     return Home.from_environment()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def each_validation_once():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        stand_ins.remember_validations(monkeypatch)
+        yield
+
+
 @pytest.fixture(scope="session")
-def warm_home(tmp_path_factory):
-    """Dagster's empty tables, and the validation results so far. Each takes a second to make."""
+def empty_history(tmp_path_factory):
+    """Dagster's tables, which take a second to make."""
     from lostconv_assets.defs.instance import open_instance
 
     warm = Home(tmp_path_factory.mktemp("warm"))
     with open_instance(warm):
-        (warm.cache / "validation").mkdir(parents=True)
-    return warm
+        return warm.dagster
 
 
 @pytest.fixture
-def lostconv(capsys, warm_home):
-    """Runs the real command line in this process. Tests that start it as a process begin with a cold home."""
+def tables_when_read(monkeypatch, tmp_path_factory):
+    """No warehouse file is written: each table is built when a query first names it."""
+    stand_ins.build_tables_when_read(monkeypatch, tmp_path_factory.mktemp("pinned"))
+
+
+@pytest.fixture
+def lostconv(request, capsys, monkeypatch):
+    """Runs the command line in this process, with the stand-ins that the test's markers allow."""
     from lostconv_assets.cli.main import main
+
+    has_dagster = request.node.get_closest_marker("dagster")
+    if not has_dagster:
+        stand_ins.skip_dagster(monkeypatch)
+        if not request.node.get_closest_marker("warehouse_file"):
+            request.getfixturevalue("tables_when_read")
 
     def run(*arguments):
         home = Home.from_environment()
-        is_run = arguments[0] == "run" and "--dry-run" not in arguments
-        if is_run and not home.root.exists():
-            shutil.copytree(warm_home.root, home.root)
+        if has_dagster and arguments[0] == "run" and "--dry-run" not in arguments and not home.root.exists():
+            shutil.copytree(request.getfixturevalue("empty_history"), home.dagster)
         capsys.readouterr()
         code = main([str(argument) for argument in arguments])
-        if is_run and (home.cache / "validation").is_dir():
-            shutil.copytree(home.cache / "validation", warm_home.cache / "validation", dirs_exist_ok=True)
         printed = capsys.readouterr()
         return SimpleNamespace(code=code, out=printed.out, err=printed.err)
 

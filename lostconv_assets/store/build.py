@@ -37,12 +37,8 @@ class Build:
         models, now = self._project.models, self._files.fingerprints
         before = {} if self._is_fresh else self._before.fingerprints
         changed = {partition for partition in {*before, *now} if before.get(partition) != now.get(partition)}
-        self._connection.execute(f"set variable format_version = {FORMAT_VERSION}")
         self._connection.begin()
-        if self._is_fresh:
-            self._make_room()
-        for macros in self._project.macros:
-            self._connection.execute(macros)
+        self._prepare()
 
         self._files.pin([*sorted(changed - {SHARED}), SHARED])
         if SHARED in changed:
@@ -68,6 +64,13 @@ class Build:
         self._connection.commit()
         self._connection.execute("checkpoint")
         return manifest
+
+    def _prepare(self) -> None:
+        self._connection.execute(f"set variable format_version = {FORMAT_VERSION}")
+        if self._is_fresh:
+            self._make_room()
+        for macros in self._project.macros:
+            self._connection.execute(macros)
 
     def _make_room(self) -> None:
         for name in self._before.descriptions:

@@ -4,6 +4,7 @@ from benchmarks.agreement import actions, database, math
 from benchmarks.agreement.report import Agreement, markdown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", [math, actions, database], ids=["math", "actions", "database"])
 def test_scorers_agree_with_the_recorded_verdicts(shared_data, module):
     results = module.measure_scorer(shared_data)

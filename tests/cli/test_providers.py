@@ -93,6 +93,7 @@ def assert_ran_soundly(result, server, n_conversations):
     assert {role for (role,) in rows("select role from llm_calls")} == {"assistant", "user", "labeller"}
 
 
+@pytest.mark.slow
 def test_the_readmes_hosted_example_runs_as_written(lostconv, serve, knows_the_release):
     server = serve(vendors.OpenAI, knows_the_release)
     priced, real = lines_with_a_helper("README.md")

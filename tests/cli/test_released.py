@@ -25,6 +25,8 @@ def question(record):
     return asked if isinstance(asked, str) else asked[0][0]["content"]
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 @pytest.mark.parametrize("with_helper", [False, True])
 def test_every_released_instruction_runs_in_every_setting(lostconv, shared_data, monkeypatch, with_helper):
     files = [shared_data / "sharded" / f"{task}.json" for task in TASKS]

@@ -19,6 +19,7 @@ def provider():
         yield provider
 
 
+@pytest.mark.dagster
 def test_a_run_prints_and_publishes_every_setting(lostconv, provider, home):
     result = lostconv(*run_arguments(runs=2))
 
@@ -68,6 +69,7 @@ def test_a_bad_row_is_set_aside_and_never_sent(lostconv, provider):
     assert rows("select instruction_id from instructions where not is_valid") == [("sum-7",)]
 
 
+@pytest.mark.dagster
 def test_a_task_with_no_valid_row_blocks_the_run(lostconv, provider, home):
     result = lostconv(*run_arguments("--task", "math", "--task", "actions"))
 
@@ -121,6 +123,8 @@ def test_flags_override_an_experiment_which_overrides_the_defaults(lostconv, pro
     ] * 2
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 @pytest.mark.parametrize("read_only", [True, False])
 def test_a_run_succeeds_while_the_warehouse_is_held_open(lostconv, provider, home, read_only):
     lostconv(*run_arguments("--setting", "full"))

@@ -111,6 +111,8 @@ def warnings(home):
     return {name: results[name] for name in THRESHOLDS if not results[name].passed}
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_a_faithful_user_is_not_flagged_even_in_a_snowball(lostconv, home):
     play(lostconv, helps, "snowball")
 
@@ -119,6 +121,8 @@ def test_a_faithful_user_is_not_flagged_even_in_a_snowball(lostconv, home):
     assert warnings(home) == {}
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_a_user_who_repeats_is_caught(lostconv, home):
     play(lostconv, saying((2, "10 red ones"), (3, "200 green ones and 10 red ones")))
 
@@ -128,6 +132,8 @@ def test_a_user_who_repeats_is_caught(lostconv, home):
     assert "50.0%: tested, math, sharded" in warning.metadata["conditions"].value
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_a_user_who_idles_and_leaks_is_caught(lostconv, home):
     play(lostconv, saying((None, "no idea"), (2, "10 red ones and 200 green ones")))
 

@@ -82,6 +82,7 @@ def materialize(page, url, instance, model):
     return run_id
 
 
+@pytest.mark.slow
 def test_the_ui_shows_the_lineage_and_materializes_and_cancels_a_model(page, home):
     with Provider(adds_up) as provider:
         configure(tested=provider, newcomer=provider)

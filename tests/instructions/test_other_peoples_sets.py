@@ -44,6 +44,7 @@ def test_an_altered_copy_of_a_benchmark_row_is_still_set_aside(change, home, sou
     assert "a `task_id` of your own" in row.problems["matches_its_source_row"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["math", "database", "actions", "code"])
 def test_released_rows_run_under_each_others_ids(task, home, shared_data):
     released = json.loads((shared_data / "sharded" / f"{task}.json").read_text())

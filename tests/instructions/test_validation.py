@@ -160,6 +160,7 @@ def test_the_starter_set_is_valid_with_no_benchmark(home):
     assert [each.problems for each in validation.rows if each.problems] == validation.warnings == []
 
 
+@pytest.mark.slow
 def test_of_the_released_rows_only_those_that_need_wta_1_are_set_aside(shared_data, home):
     sources = Sources(shared_data / "sources", may_download=False)
     tasks = load_tasks(sources, Prompts())

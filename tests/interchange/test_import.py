@@ -145,6 +145,7 @@ def test_logs_join_the_tables_and_unlike_ones_stay_apart(load):
     assert rows("select count(distinct comparison_id) from leaderboard") == [(4,)]
 
 
+@pytest.mark.warehouse_file
 def test_order_grouping_and_repeats_change_nothing(load, lostconv, home, monkeypatch):
     late, early = log("a", RIGHT, minute=2), log("b", WRONG, minute=1)
     full = log("c", RIGHT, conv_type="full")
@@ -196,6 +197,7 @@ def test_paths_that_hold_no_logs(load):
         assert (result.code, cause in result.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_real_logs(lostconv, shared_data, monkeypatch):
     monkeypatch.setenv("LOSTCONV_SOURCES", str(shared_data / "sources"))
     names = [

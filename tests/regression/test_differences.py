@@ -83,6 +83,7 @@ def test_a_smaller_budget_detects_less():
     assert hopeless.smallest_detectable() is None
 
 
+@pytest.mark.slow
 def test_nights_are_quiet_when_nothing_changed_and_catch_five_points():
     make = partial(Simulated.like_the_paper, n=627)
     quiet = nights.simulate(make, nights.unchanged, 200, 5, seed=1)
@@ -93,6 +94,7 @@ def test_nights_are_quiet_when_nothing_changed_and_catch_five_points():
         assert np.mean(worse.n_conversations) <= 1200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mean", "concentration", "play"),
     [
@@ -107,6 +109,7 @@ def test_hard_cases_do_not_cry_wolf(mean, concentration, play):
     assert quiet.share("regressed") + quiet.share("improved") <= 0.01
 
 
+@pytest.mark.slow
 def test_two_runs_against_ten_show_no_change_in_any_metric():
     found = compare_with_itself(627, 10, seed=1)
     assert set(found) == {"performance", "aptitude", "unreliability"}

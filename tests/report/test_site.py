@@ -29,6 +29,8 @@ from tests.support import habits, nights
 from tests.support.provider import Provider
 from tests.support.stored_results import read
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '</script><script>alert()</script><img src="x" onerror="alert()"><b>bold</b>'
 FORMULA = '=HYPERLINK("x")'
 MODEL = f"{FORMULA} <b>$a_1$"

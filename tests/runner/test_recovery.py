@@ -140,6 +140,8 @@ def test_a_planted_reply_that_fills_the_context_sets_no_instruction_aside(tested
     assert play(*run_arguments("--setting", "wrong-turn")).statuses == {"completed": 1}
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_the_judge_rules_on_constraints_once_and_only_in_recovery_settings(lostconv, tested):
     def rules(request):
         items = json.loads(request.messages[-1]["content"].splitlines()[4])

@@ -68,6 +68,7 @@ def has_members(group):
     return True
 
 
+@pytest.mark.slow
 def test_after_kill_9_only_the_calls_in_flight_are_repeated(lostconv, provider):
     at_call(provider, 40, lambda: run.kill())
     run = start()
@@ -79,6 +80,7 @@ def test_after_kill_9_only_the_calls_in_flight_are_repeated(lostconv, provider):
     assert N_CALLS < len(provider.requests) <= N_CALLS + IN_FLIGHT
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_the_calls_in_flight_and_publishes_what_there_is(lostconv, provider):
     at_call(provider, 20, lambda: os.killpg(run.pid, signal.SIGINT))
     run = start()
@@ -97,6 +99,7 @@ def test_ctrl_c_saves_the_calls_in_flight_and_publishes_what_there_is(lostconv, 
     assert len(provider.requests) == N_CALLS
 
 
+@pytest.mark.slow
 def test_two_runs_of_one_model_at_once_pay_once(lostconv, provider):
     provider.latency = 0.2
     runs = [start(), start()]
@@ -117,6 +120,7 @@ def small_disk(home):
     subprocess.run(["umount", "--lazy", home.root], check=True)
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_spending(lostconv, provider, small_disk):
     filler = small_disk / "filler"
 

@@ -106,6 +106,7 @@ def words(text):
     return set(re.findall(r"\w+", text))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "task", "needed"),
     [

@@ -77,6 +77,7 @@ def edit_sheet(*more_columns, **changes):
         writer.writerows(row | changes.get(row["task_id"], {}) for row in sheet)
 
 
+@pytest.mark.slow
 def test_each_benchmark_yields_instructions_that_run_accepts(lostconv, shared_data, monkeypatch):
     monkeypatch.setenv("LOSTCONV_SOURCES", str(shared_data / "sources"))
     names = [name for name in BENCHMARKS if (shared_data / "sources" / name).is_dir()]
@@ -205,6 +206,8 @@ def test_a_fault_or_a_spent_budget_is_not_a_rejection(lostconv):
         assert lostconv(*SHARD).code == 0
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_a_run_warns_of_stored_rejections_and_verifies_nothing(lostconv, home):
     write_sums(1)
 

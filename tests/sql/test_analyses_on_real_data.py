@@ -9,6 +9,8 @@ import pytest
 from tests.support.logs import write_logs
 from tests.support.stored_results import published, read, store_results
 
+pytestmark = pytest.mark.slow
+
 FIGURES = {
     "premature_attempts": "performance",
     "answer_bloat": "correct_answer_chars",

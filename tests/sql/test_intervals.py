@@ -76,6 +76,7 @@ def measure_coverage(n_tasks, n, runs, full, sharded, is_graded, n_draws):
         return connection.execute(f"select {shares} from ({leaderboard.query})").fetchone()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_tasks", "n", "runs", "full", "sharded", "is_graded"),
     [

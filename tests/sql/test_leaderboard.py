@@ -4,7 +4,10 @@ import pytest
 
 from tests.support.stored_results import published, store_results
 
+pytestmark = pytest.mark.usefixtures("tables_when_read")
 
+
+@pytest.mark.slow
 def test_the_papers_table_gives_its_overall_retention(home, shared_data):
     def rows(name):
         return list(csv.DictReader((shared_data / "paper" / name).read_text().splitlines()))

@@ -5,6 +5,8 @@ from lostconv_assets.home import folder_name
 from lostconv_assets.store import tables
 from tests.support.stored_results import published, read, store_instructions, store_results, turn, write
 
+pytestmark = pytest.mark.usefixtures("tables_when_read")
+
 
 def test_aptitude_and_unreliability_by_passes_of_ten(home):
     store_results(home, {passes: [100] * passes + [0] * (10 - passes) for passes in range(11)})

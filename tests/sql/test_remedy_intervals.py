@@ -44,6 +44,7 @@ def measure_coverage(n_tasks, n, runs, full, plain, closed, n_draws=2000):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", [(1, 100, 10, 0.8, 0.5, 0.5), (1, 100, 1, 0.8, 0.4, 0.2), (4, 25, 3, 0.8, 0.5, 0.8)]
 )

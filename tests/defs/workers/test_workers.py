@@ -68,6 +68,8 @@ def use_postgres(home):
     (home / "dagster" / "dagster.yaml").write_text(settings + re.search(r"```yaml\n(.*?)```", page, re.S)[1])
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_two_workers_give_the_tables_of_one_process_even_if_one_is_killed(
     workers, lostconv, monkeypatch, tmp_path
 ):

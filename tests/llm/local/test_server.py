@@ -152,6 +152,8 @@ def test_a_cached_model_starts_offline_and_dies_with_a_killed_parent(client, no_
 import asyncio, sys
 from lostconv_assets.home import Home
 from lostconv_assets.llm.local import LocalServer
+
+pytestmark = pytest.mark.slow
 server = LocalServer({MODEL!r}, Home.from_environment())
 asyncio.run(server.start())
 print(server._child._process.pid, flush=True)

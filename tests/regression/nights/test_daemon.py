@@ -77,6 +77,8 @@ def wait_for_nights(instance, count):
     assert all(run.is_success for run in runs), Path("daemon.log").read_text()
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_a_listed_model_is_compared_and_a_worse_one_trips_the_alarm(lostconv, home, monkeypatch):
     shop = Shop()
     Path("desk.json").write_text(json.dumps([request_for_help(number) for number in range(10)]))

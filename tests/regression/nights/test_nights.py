@@ -65,6 +65,8 @@ def history(day, columns="model, verdict"):
     return rows(f"select {columns} from nightly_verdicts where day(night) = {day} order by started_at")
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_new_and_moving_models_over_three_nights(lostconv, provider, webhook, home):
     configure(provider, "max_new_models = 1\nmargin = 10")
     provider.models = ["older", "bot", "<!channel> & @here"]
@@ -174,6 +176,7 @@ def test_nights_with_no_verdict_are_reported_and_do_not_pile_up(lostconv, provid
     assert "no verdict. 5 of 10 conversations have no score" in bare_night(5)[0].summary
 
 
+@pytest.mark.slow
 def test_a_killed_night_still_counts_against_the_budget(lostconv, provider, webhook):
     configure(provider, "budget = 0.2", PRICED + "concurrency = 1\n")
     pin(lostconv, 10)
@@ -255,6 +258,8 @@ def test_a_callable_with_one_remedy_is_held_against_the_same_remedy(lostconv, ho
     assert "one remedy or none" in bare_night(2)[0].reason
 
 
+@pytest.mark.dagster
+@pytest.mark.slow
 def test_a_night_that_cannot_start_tells_the_webhook_once(lostconv, provider, webhook, home):
     configure(provider)
     for path in (home.nights / "2026-02-28" / "bot.json", home.dagster / "dagster.yaml"):

@@ -32,6 +32,7 @@ def write_source(relative, rows):
     return Sources(Path.cwd(), may_download=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BENCHMARKS)
 def test_records_are_valid_and_cross_checked(name, sources, home):
     raw = load_raw(name, sources, 5)

@@ -31,6 +31,7 @@ def mismatch(record, content=None):
     return make(Data2TextTask).source_mismatch(instruction_of(record))
 
 
+@pytest.mark.slow
 def test_the_released_instructions_are_valid_and_full_holds_what_their_shards_do(shared_data):
     task = make(Data2TextTask, shared_data / "sources")
     validation = validated(task, shared_data / "sharded/data2text.json")

@@ -294,6 +294,7 @@ def test_a_number_that_is_denied_or_left_open_is_no_answer(reply):
     assert not passes(reply, 60)
 
 
+@pytest.mark.slow
 def test_reasoning_that_ends_on_the_right_number_passes(shared_data):
     results = measure_reasoning(shared_data)
     assert len(results) == 3

@@ -15,6 +15,7 @@ def judges(request):
     return json.dumps({"reason": "It says so.", "verdict": verdict})
 
 
+@pytest.mark.slow
 def test_all_273_conversations_run(lostconv, shared_data, monkeypatch):
     monkeypatch.setenv("LOSTCONV_SOURCES", str(shared_data / "sources"))
     lines = (shared_data / "sources/multichallenge/benchmark_questions.jsonl").read_bytes().splitlines()

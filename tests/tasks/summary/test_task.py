@@ -178,6 +178,7 @@ def test_what_a_revision_could_explain_skips_the_check(change):
         mismatch(document={"document_id": "new", "document_text": "Fines are going up."})
 
 
+@pytest.mark.slow
 def test_the_lexical_judge_has_its_fitted_thresholds_and_beats_a_constant(shared_data):
     candidates, thresholds, lexical, *_, constant = measure(shared_data)
     assert candidates.rate == thresholds.rate == 1
