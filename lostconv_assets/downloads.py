@@ -4,17 +4,13 @@ import hashlib
 import os
 from dataclasses import dataclass
 from http import HTTPStatus
-from http.client import HTTPException, HTTPResponse
 from pathlib import Path
-from urllib.error import HTTPError, URLError
-from urllib.request import Request, urlopen
 
 from filelock import FileLock
 
 from lostconv_assets.errors import LostconvError
+from lostconv_assets.web import RequestFailed, stream
 
-SILENCE_SECONDS = 15.0
-CHUNK_BYTES = 1 << 20
 MAX_TRIES = 5
 """A transfer is tried again only if it broke after bringing something, so being offline costs one try."""
 
@@ -44,8 +40,8 @@ def fetch(download: Download, folder: Path) -> Path:
                     _download(download, target)
                     return target
         mismatch = _mismatch(download, target)
-    except (OSError, HTTPException) as error:
-        raise _failed(download, target, error.reason if type(error) is URLError else error) from None
+    except (OSError, RequestFailed) as error:
+        raise _failed(download, target, error) from None
     if mismatch:
         # It may be the user's own file, so it is not replaced.
         raise DownloadFailed(
@@ -63,7 +59,7 @@ def _download(download: Download, target: Path) -> None:
         offset = _size(part)
         try:
             _transfer(download, part, offset)
-        except (OSError, HTTPException):
+        except (OSError, RequestFailed):
             if tries_left and _size(part) > offset:
                 continue
             raise
@@ -77,23 +73,23 @@ def _download(download: Download, target: Path) -> None:
 
 
 def _transfer(download: Download, part: Path, offset: int) -> None:
-    headers = {"User-Agent": "lostconv"} | ({"Range": f"bytes={offset}-"} if offset else {})
     try:
-        response: HTTPResponse = urlopen(Request(download.url, headers=headers), timeout=SILENCE_SECONDS)
-    except HTTPError as error:
-        error.close()
-        if offset and error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-            return  # nothing is left to fetch
-        raise
-    with response, part.open("ab" if response.status == HTTPStatus.PARTIAL_CONTENT else "wb") as file:
-        while chunk := response.read1(CHUNK_BYTES):
-            file.write(chunk)
-            if download.size is not None and file.tell() > download.size:
-                return
-        file.flush()
-        os.fsync(file.fileno())
-        if response.length:
-            raise ConnectionError(f"the connection closed with {response.length:,} bytes to go")
+        with (
+            stream(
+                download.url, {"Range": f"bytes={offset}-"} if offset else {}, is_secret=False
+            ) as response,
+            part.open("ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb") as file,
+        ):
+            for chunk in response.iter_raw():
+                file.write(chunk)
+                if download.size is not None and file.tell() > download.size:
+                    return
+            file.flush()
+            os.fsync(file.fileno())
+    except RequestFailed as error:
+        is_all_here = offset and error.status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+        if not is_all_here:
+            raise
 
 
 def _mismatch(download: Download, path: Path) -> str | None:

@@ -32,7 +32,7 @@ def test_a_file_is_downloaded_once(server, download, tmp_path):
 @pytest.mark.parametrize("resumes", [True, False])
 def test_a_later_call_goes_on_from_a_broken_transfer(server, download, tmp_path, resumes):
     server.cuts = [1000, 0]
-    with pytest.raises(DownloadFailed, match="connection closed"):
+    with pytest.raises(DownloadFailed, match="closed connection"):
         fetch(download, tmp_path)
     assert not (tmp_path / download.path).exists()
     server.resumes = resumes

@@ -1,8 +1,9 @@
 """Reads sql/: what each file builds, from what, and in which order."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -58,9 +59,26 @@ class SqlModel:
 
 @dataclass(frozen=True)
 class SqlProject:
-    macros: tuple[str, ...]
-    models: tuple[SqlModel, ...]
-    sql_hash: str
+    """The files of sql/. They are parsed only for `models`, which reading a warehouse does not need."""
+
+    texts: dict[Path, str]
+
+    @property
+    def sql_hash(self) -> str:
+        return content_hash([FORMAT_VERSION, *self.texts.values()])
+
+    @property
+    def macros(self) -> tuple[str, ...]:
+        return tuple(text for path, text in self.texts.items() if path.match("staging/*_macros.sql"))
+
+    @cached_property
+    def models(self) -> tuple[SqlModel, ...]:
+        views = {path.stem: text for path, text in self.texts.items() if path.parent.name == "staging"}
+        tables = {path: text for path, text in self.texts.items() if path.parent.name != "staging"}
+        names = {path.stem for path in tables}
+        models = {path.stem: _read_model(path, text, views, names) for path, text in tables.items()}
+        order = TopologicalSorter({name: model.table_inputs for name, model in models.items()}).static_order()
+        return tuple(models[name] for name in sorted(order, key=lambda name: name == "warehouse_info"))
 
 
 def sql_models() -> list[SqlModel]:
@@ -74,16 +92,7 @@ def sql_project() -> SqlProject:
 
 @cache
 def read_project(folder: Path) -> SqlProject:
-    texts = {path: path.read_text(encoding="utf-8") for path in sorted(folder.glob("*/*.sql"))}
-    staging = {path.stem: text for path, text in texts.items() if path.parent.name == "staging"}
-    macros = tuple(text for name, text in staging.items() if name.endswith("_macros"))
-    views = {name: text for name, text in staging.items() if not name.endswith("_macros")}
-    tables = {path: text for path, text in texts.items() if path.parent.name != "staging"}
-    names = {path.stem for path in tables}
-    models = {path.stem: _read_model(path, text, views, names) for path, text in tables.items()}
-    order = TopologicalSorter({name: model.table_inputs for name, model in models.items()}).static_order()
-    ordered = sorted((models[name] for name in order), key=lambda model: model.name == "warehouse_info")
-    return SqlProject(macros, tuple(ordered), content_hash([FORMAT_VERSION, *texts.values()]))
+    return SqlProject({path: path.read_text(encoding="utf-8") for path in sorted(folder.glob("*/*.sql"))})
 
 
 def _read_model(path: Path, text: str, views: dict[str, str], tables: set[str]) -> SqlModel:
@@ -93,7 +102,7 @@ def _read_model(path: Path, text: str, views: dict[str, str], tables: set[str]) 
             f"{path} must hold, in order: '-- unique key: COLUMNS', 'create table {path.stem} as QUERY;', "
             f"'comment on table {path.stem} is ...;' and a comment on each column."
         )
-    read = list(dict.fromkeys(_relations(found["query"], views)))
+    read = list(dict.fromkeys(_relations(path.stem, found["query"], views)))
     columns = re.findall(rf"comment on column {path.stem}\.(\w+) is\s+{_STRING}", found["comments"])
     parquet = [name.removeprefix(PARQUET_PREFIX) for name in read if name.startswith(PARQUET_PREFIX)]
     model = SqlModel(
@@ -116,10 +125,26 @@ def _read_model(path: Path, text: str, views: dict[str, str], tables: set[str]) 
     return model
 
 
-def _relations(sql: str, views: dict[str, str]) -> list[str]:
-    """Every name after `from` or `join`, each view after those that it reads."""
-    code = re.sub(rf"--[^\n]*|{_STRING}", " ", sql).lower()
-    names = []
-    for name in re.findall(r"\b(?:from|join)\s+(\w+)", code):
-        names += [*_relations(views[name], views), name] if name in views else [name]
-    return names
+def _relations(name: str, sql: str, views: dict[str, str]) -> Iterator[str]:
+    """The tables and views that it reads, each view after those that it reads in turn."""
+    for read in _names_read(name, sql):
+        if read in views:
+            yield from _relations(read, views[read], views)
+        yield read
+
+
+@cache
+def _names_read(name: str, sql: str) -> list[str]:
+    import sqlglot
+    from sqlglot.optimizer.scope import traverse_scope
+
+    try:
+        scopes = traverse_scope(sqlglot.parse_one(sql.lower(), dialect="duckdb"))
+    except sqlglot.errors.SqlglotError as error:
+        raise LostconvError(f"sqlglot cannot tell what {name}.sql reads: {error}") from None
+    return [
+        each.name
+        for scope in scopes
+        for each in scope.tables
+        if each.db or each.name not in scope.cte_sources
+    ]

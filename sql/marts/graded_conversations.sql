@@ -84,7 +84,7 @@ select
     logged_cost_usd,
     created_at,
     partition_id,
-    has_score and n_turns = len([turn for turn in empty_turns || planted_turns if turn <= n_turns])
+    has_score and n_turns = len([turn for turn in (empty_turns || planted_turns) if turn <= n_turns])
         as is_all_empty
 from in_each_set
 left join instructions using (instruction_set, instruction_hash)
