@@ -41,7 +41,7 @@ def main() -> None:
 
 
 def _audit(data: Path) -> tuple[dict[tuple[str, str], Counter[str]], dict[tuple[str, str], set[str]]]:
-    tasks = load_tasks(Sources.from_environment(Home.from_environment()), Prompts())
+    tasks = load_tasks(Sources.of(Home.from_environment()), Prompts())
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     examples: dict[tuple[str, str], set[str]] = defaultdict(set)
     for task in TASKS:
@@ -53,7 +53,7 @@ def _audit(data: Path) -> tuple[dict[tuple[str, str], Counter[str]], dict[tuple[
             user = str(log.user_model).removesuffix("-tool")
             texts = {shard.shard_id: shard.text for shard in instruction.shards}
             for turn in audit_log(log, instruction, tasks[task]):
-                if not (found := turn.findings):
+                if not (found := turn.audit):
                     continue
                 counts[user, task].update(["turns", *found.flags])
                 evidence = {

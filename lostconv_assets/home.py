@@ -10,6 +10,7 @@ from pathlib import Path
 
 from lostconv_assets.hashing import content_hash
 
+Place = str | os.PathLike[str]
 PACKAGE = Path(__file__).parent
 
 
@@ -18,10 +19,15 @@ class Home:
     """The folder that holds all state."""
 
     root: Path
+    sources: Path | None = None
+    """A folder of benchmarks that the user keeps. None downloads them into the home."""
 
     @classmethod
-    def from_environment(cls) -> "Home":
-        return cls(expand_home(os.environ.get("LOSTCONV_HOME") or "lostconv_data").resolve())
+    def from_environment(cls, root: Place | None = None) -> "Home":
+        """For the places where a launch begins. All below them are handed the result."""
+        root = os.fspath(root or os.environ.get("LOSTCONV_HOME") or "lostconv_data")
+        sources = os.environ.get("LOSTCONV_SOURCES")
+        return cls(expand_home(root).resolve(), expand_home(sources).resolve() if sources else None)
 
     @property
     def warehouse(self) -> Path:
@@ -42,6 +48,10 @@ class Home:
     @property
     def nights(self) -> Path:
         return self.root / "nights"
+
+    @property
+    def ledgers(self) -> Path:
+        return self.root / "ledgers"
 
     @property
     def downloads(self) -> Path:

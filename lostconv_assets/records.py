@@ -1,7 +1,10 @@
 """The records that pass between the layers."""
 
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
@@ -35,6 +38,9 @@ class Shard(Record):
         """A simulated user may choose when to give it, but not its words."""
         return self.fields.get("verbatim") is True
 
+    def saying(self, text: str) -> "Shard":
+        return self.model_copy(update={"text": text}, deep=True)
+
 
 class Instruction(Record):
     instruction_id: str
@@ -53,9 +59,32 @@ class Instruction(Record):
         return content_hash([self.task, shards, self.fields])
 
 
+@dataclass(frozen=True)
+class Utterance:
+    """A message of the user's, as a plugin's setting or user words it."""
+
+    message: str
+    shard_id: int | None = None
+    """The shard that it gives, if any."""
+
+    @staticmethod
+    def checked(said: object, shards: Sequence[Shard]) -> "Utterance":
+        if not (isinstance(said, Utterance) and isinstance(said.message, str) and said.message.strip()):
+            raise TypeError("each message must be an Utterance with some text")
+        if said.shard_id not in (None, *(shard.shard_id for shard in shards)):
+            raise ValueError(f"{said.shard_id!r} is not the id of a shard that it can give")
+        return said
+
+
 class Message(TypedDict):
-    role: Literal["system", "user", "assistant"]
+    """In OpenAI's shape. Plain text has `role` and `content` alone."""
+
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    tool_calls: NotRequired[list[dict[str, Any]]]
+    """The calls that an assistant's message makes."""
+    tool_call_id: NotRequired[str]
+    """The call whose result a `tool` message holds."""
 
 
 def as_history(reply: str) -> Message:
@@ -90,6 +119,12 @@ class Reply(Record):
     unread: str | None = None
     """What came in place of text, in words, where that could not be read."""
 
+    @property
+    def text_with_tool_calls(self) -> str:
+        """Some servers take the calls that a model writes out of its text."""
+        functions = [call.get("function", call) for call in self.tool_calls or []]
+        return f"{self.text}\n{json.dumps(functions, ensure_ascii=False)}".strip() if functions else self.text
+
 
 class Reading(Record):
     """What a labeller makes of a reply."""
@@ -102,6 +137,12 @@ class Reading(Record):
 
 
 class Mark(Record):
+    """What a scorer gives an answer."""
+
     score: float = Field(ge=0, le=FULL_MARKS)
     basis: str | None = None
     """What the answer was checked against, where that can vary."""
+
+    @property
+    def is_full(self) -> bool:
+        return self.score >= FULL_MARKS

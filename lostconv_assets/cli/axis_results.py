@@ -3,8 +3,9 @@
 from duckdb import DuckDBPyConnection
 
 from lostconv_assets.cli.figures import METRIC_HEADINGS, metric_cells, new_table
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.cli.terminal import out
 from lostconv_assets.store.rows import fetch_rows
+from lostconv_assets.text import plain
 
 AXES = """
     select * from multichallenge_axes

@@ -1,7 +1,7 @@
 """`lostconv baseline`: pins an evaluation, or lists those that are pinned."""
 
 from lostconv_assets.cli.progress import TerminalWatcher
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.cli.terminal import out
 from lostconv_assets.config.file import Config, load_config
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
@@ -15,6 +15,7 @@ from lostconv_assets.regression.sides import Side
 from lostconv_assets.regression.upgrade import bring_up_to_date
 from lostconv_assets.runner.notices import retirement_notices
 from lostconv_assets.store.connections import open_warehouse
+from lostconv_assets.text import plain
 
 
 def baseline(name: str | None, pinned_for: str | None, instructions: str | None, accept_partial: bool) -> int:

@@ -7,9 +7,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lostconv_assets.cli.preparing import prepare, validation_warnings
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.api.launcher import prepare, validation_warnings
+from lostconv_assets.calls import question, with_system_prompt
+from lostconv_assets.cli.progress import TerminalWatcher
+from lostconv_assets.cli.terminal import out
+from lostconv_assets.config.file import load_config
 from lostconv_assets.errors import LostconvError
+from lostconv_assets.home import Home
 from lostconv_assets.llm.catalogue import context_tokens
 from lostconv_assets.llm.ids import LOCAL, split_id
 from lostconv_assets.llm.pool import ModelPool
@@ -22,6 +26,7 @@ from lostconv_assets.runner.notices import notices
 from lostconv_assets.runner.planner import check_grading, longest_full_prompt
 from lostconv_assets.runner.roles import choose_helpers
 from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.text import plain
 
 LEAST_FREE_BYTES = 2**30
 PROBE_SECONDS = 90
@@ -33,7 +38,7 @@ class Caution(Exception):
 
 
 def doctor(models: list[str] | None, no_calls: bool, **flags: Any) -> int:
-    launch, model_runs = prepare(models, flags)
+    launch, model_runs = prepare(models, flags, Home.from_environment(), load_config(), TerminalWatcher())
     has_data = _check("data", partial(_data, launch))
     checks: dict[str, Callable[[], str]] = {"storage": partial(_storage, launch)}
     speakers = [each.assistant for each in model_runs]
@@ -53,18 +58,18 @@ def doctor(models: list[str] | None, no_calls: bool, **flags: Any) -> int:
 
 def _check(subject: str, check: Callable[[], str]) -> bool:
     try:
-        verdict, style, finding = "ok", "green", check()
+        status, style, detail = "ok", "green", check()
     except Caution as caution:
-        verdict, style, finding = "warn", "yellow", str(caution)
+        status, style, detail = "warn", "yellow", str(caution)
     except (LostconvError, OSError) as error:
-        verdict, style, finding = "FAIL", "red", str(error)
-    _print(verdict, style, f"{subject}: {finding}")
-    return verdict != "FAIL"
+        status, style, detail = "FAIL", "red", str(error)
+    _print(status, style, f"{subject}: {detail}")
+    return status != "FAIL"
 
 
-def _print(verdict: str, style: str, finding: str) -> None:
-    out.print(f"{verdict:<5}", style=style, end="")
-    out.print(plain(finding), soft_wrap=True)
+def _print(status: str, style: str, detail: str) -> None:
+    out.print(f"{status:<5}", style=style, end="")
+    out.print(plain(detail), soft_wrap=True)
 
 
 def _storage(launch: Launch) -> str:
@@ -72,10 +77,10 @@ def _storage(launch: Launch) -> str:
     root.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=root).close()
     free = shutil.disk_usage(root).free
-    finding = f"{root} is writable, with {free / 2**30:,.1f} GiB free"
+    detail = f"{root} is writable, with {free / 2**30:,.1f} GiB free"
     if free < LEAST_FREE_BYTES:
-        raise Caution(finding)
-    return finding
+        raise Caution(detail)
+    return detail
 
 
 def _data(launch: Launch) -> str:
@@ -115,7 +120,9 @@ def _model(launch: Launch, speaker: Speaker, no_calls: bool) -> str:
 
 async def _probe(pool: ModelPool, speaker: Speaker) -> str:
     """Only a real call shows that the endpoint takes the key and the parameters."""
-    request = speaker.request("You are being tested.", [{"role": "user", "content": "Say OK."}])
+    request = speaker.request(
+        with_system_prompt(question("", "Say OK."), speaker.model.system_prompt, "You are being tested.")
+    )
     try:
         reply = await asyncio.wait_for(pool.complete(speaker.model, request), PROBE_SECONDS)
     except TimeoutError:

@@ -4,9 +4,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from lostconv_assets.cli.terminal import plain
 from lostconv_assets.report.wording import counted
 from lostconv_assets.runner.estimate import REPLY_TOKENS, THINKING_TOKENS, TOKENS_A_SECOND, Estimate
+from lostconv_assets.text import plain
 
 ASSUMPTIONS = (
     f"This assumes that no conversation ends early, replies of {REPLY_TOKENS} tokens "

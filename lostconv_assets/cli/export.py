@@ -5,7 +5,8 @@ from itertools import chain
 from pathlib import Path
 
 from lostconv_assets.cli.progress import TerminalWatcher
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.cli.terminal import out
+from lostconv_assets.config.file import load_config
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home, folder_name
 from lostconv_assets.instructions.parser import storable
@@ -16,6 +17,7 @@ from lostconv_assets.report.wording import counted
 from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.tables import Row
 from lostconv_assets.store.warehouse import publish
+from lostconv_assets.text import plain
 
 OTHER_FORMATS = (".json", ".ndjson", ".gz", ".csv", ".parquet", ".zip", ".txt")
 
@@ -31,7 +33,7 @@ def export(path: str, models: list[str] | None, tasks: list[str] | None) -> int:
         for warning in publish(home).warnings:  # a killed run leaves results that are not published yet
             watcher.warn(warning)
     with open_warehouse(home) as warehouse:
-        exporter = Exporter(home, warehouse)
+        exporter = Exporter(home, load_config(), warehouse)
         files = defaultdict(list)
         for condition in exporter.conditions(models, tasks):
             files[target / _file_name(condition) if is_folder else target].append(condition)

@@ -45,6 +45,12 @@ def _warnings(report: Report) -> list[str]:
     warnings = [*report.unreadable_files, *report.malformed[:MOST_MALFORMED_NAMED]]
     if len(report.malformed) > MOST_MALFORMED_NAMED:
         warnings.append(f"{len(report.malformed) - MOST_MALFORMED_NAMED:,} more records are malformed.")
+    if report.unread_times:
+        warnings.append(
+            f"The timestamps of {counted(len(report.unread_times), 'record')} cannot be read, such as "
+            f"{report.unread_times[0]}. They stay in the stored log, but give no created_at. The form that "
+            "is read is 2026-03-31 14:05:00."
+        )
     warnings += report.unscorable_tasks.values()
     for reason, ids in sorted(report.left_out.items()):
         warnings.append(f"{_conversations(ids.total())} left out, since {reason}: {', '.join(sorted(ids))}")

@@ -46,7 +46,7 @@ def _load(name: str) -> Callable[..., int]:
 
 
 def _fail(message: str, exit_code: int) -> int:
-    from lostconv_assets.cli.terminal import plain
+    from lostconv_assets.text import plain
 
     print(f"lostconv: {plain(message)}", file=sys.stderr)
     return exit_code

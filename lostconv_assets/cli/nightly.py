@@ -2,26 +2,30 @@
 
 from datetime import date
 
-from lostconv_assets.cli.preparing import validation_warnings
+from lostconv_assets.api.launcher import validation_warnings
 from lostconv_assets.cli.progress import TerminalWatcher
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.cli.terminal import out
 from lostconv_assets.config.file import load_config
 from lostconv_assets.config.options import parse_options
-from lostconv_assets.defs.execution import execute_job
 from lostconv_assets.defs.instance import open_instance
-from lostconv_assets.defs.jobs import NIGHTLY_JOB_NAME, build_definitions
+from lostconv_assets.defs.jobs import NIGHTLY_JOB_NAME
+from lostconv_assets.defs.launches import execute_job
+from lostconv_assets.defs.resources import Launcher
+from lostconv_assets.home import Home
 from lostconv_assets.regression.nights.history import History
 from lostconv_assets.regression.nights.night import Night
 from lostconv_assets.regression.sides import label
+from lostconv_assets.text import plain
 
 
 def nightly(budget: float | None, day: date | None, dry_run: bool) -> int:
-    night = Night(load_config(), TerminalWatcher(), day, parse_options({"budget": budget}).budget)
+    budget = parse_options({"budget": budget}).budget
+    night = Night(Home.from_environment(), load_config(), TerminalWatcher(), day, budget)
     if dry_run:
         return _dry_run(night)
     try:
         with night.reporting_failure(), open_instance(night.home) as instance:
-            execute_job(build_definitions(night=night).resolve_job_def(NIGHTLY_JOB_NAME), instance, {})
+            execute_job(NIGHTLY_JOB_NAME, Launcher(night.home, night.watcher, night=night), instance, {})
     finally:  # the verdicts stand even if they could not be published
         for check in night.checks:
             out.print(plain(check.summary), soft_wrap=True)

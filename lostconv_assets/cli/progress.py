@@ -11,7 +11,8 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from lostconv_assets.cli.terminal import err, plain
+from lostconv_assets.cli.terminal import err
+from lostconv_assets.text import plain
 
 LINE_EVERY_SECONDS = 30
 

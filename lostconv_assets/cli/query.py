@@ -10,15 +10,15 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any
 
-import duckdb
 from rich import box
 from rich.table import Table
 
-from lostconv_assets.cli.terminal import err, out, plain
-from lostconv_assets.errors import InputError
+from lostconv_assets.api.queries import connected_for
+from lostconv_assets.cli.terminal import err, out
 from lostconv_assets.home import Home
 from lostconv_assets.report.spreadsheet import inert
-from lostconv_assets.store.connections import open_warehouse, waiting_copy
+from lostconv_assets.store.connections import waiting_copy
+from lostconv_assets.text import plain
 
 Rows = Iterator[Sequence[Any]]
 
@@ -26,18 +26,12 @@ Rows = Iterator[Sequence[Any]]
 def query(sql: str, output_format: str) -> int:
     home = Home.from_environment()
     write = {"table": _write_table, "json": _write_json, "csv": _write_csv}[output_format]
-    with open_warehouse(home) as warehouse:
+    with connected_for(sql, home) as warehouse:
         if waiting_copy(home).exists():
             err.print(plain(f"Reading {waiting_copy(home)}: the warehouse was held during the last run."))
-        try:
-            sql.encode()
-            if not warehouse.extract_statements(sql):
-                raise InputError("The query is empty.")
-            result = warehouse.execute(sql)
-            batches = chain([result.fetchmany(2048)], iter(lambda: result.fetchmany(2048), []))
-            write([column[0] for column in result.description], chain.from_iterable(batches))
-        except (duckdb.Error, UnicodeEncodeError) as error:
-            raise InputError(str(error)) from None
+        result = warehouse.execute(sql)
+        pages = chain([result.fetchmany(2048)], iter(lambda: result.fetchmany(2048), []))
+        write([column[0] for column in result.description], chain.from_iterable(pages))
     return 0
 
 

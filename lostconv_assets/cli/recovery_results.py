@@ -3,9 +3,10 @@
 from duckdb import DuckDBPyConnection
 
 from lostconv_assets.cli.figures import figure, interval, new_table, setting_name
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.cli.terminal import out
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
+from lostconv_assets.text import plain
 
 RECOVERY = """
     select * from recovery

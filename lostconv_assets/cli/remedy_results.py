@@ -6,10 +6,11 @@ from itertools import groupby
 from duckdb import DuckDBPyConnection
 
 from lostconv_assets.cli.figures import figure, new_table, size
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.cli.terminal import out
 from lostconv_assets.runner.evaluation import Evaluation
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
+from lostconv_assets.text import plain
 
 REMEDIES = """
     select * from remedies

@@ -1,9 +1,10 @@
 """`lostconv report`: writes the static report."""
 
-from lostconv_assets.cli.terminal import err, out, plain
+from lostconv_assets.cli.terminal import err, out
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home, expand_home
 from lostconv_assets.report.site import build_report
+from lostconv_assets.text import plain
 
 
 def report(folder: str | None) -> int:

@@ -15,12 +15,13 @@ from lostconv_assets.cli.figures import (
 )
 from lostconv_assets.cli.recovery_results import print_recovery
 from lostconv_assets.cli.remedy_results import print_remedies
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.cli.terminal import out
 from lostconv_assets.runner.evaluation import Evaluation
 from lostconv_assets.runner.plan import Plan
 from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
+from lostconv_assets.text import plain
 
 METRICS = """
     select * from metrics
@@ -78,7 +79,9 @@ def _heading(evaluation: Evaluation, instruction_set: str, rows: list[Row]) -> s
     assistant, speaker = evaluation.assistant, evaluation.user.speaker
     variant = ", ".join(filter(None, [assistant.snapshot, evaluation.arm]))
     name = f"{assistant.model.name} ({variant})" if variant else assistant.model.name
-    user = f"user played by {speaker.model.name}" if speaker else "scripted user"
+    kind = evaluation.user.simulator.name
+    user = {"scripted": "scripted user", "model": "user"}.get(kind, f"user {kind}")
+    user += f" played by {speaker.model.name}" if speaker else ""
     labeller = next((row["labeller"] for row in rows if row["labeller"] != "rules"), "rules")
     return f"{name} on {instruction_set}: {user}, labels by {labeller}"
 

@@ -2,70 +2,32 @@
 
 from typing import Any
 
-import dagster as dg
-
+from lostconv_assets.api.launcher import carry_out, make_ready, prepare, validation_warnings
 from lostconv_assets.cli.estimates import print_estimates
-from lostconv_assets.cli.preparing import prepare, validation_warnings
+from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.results import print_results
 from lostconv_assets.cli.terminal import err, out
-from lostconv_assets.defs.instance import open_instance
-from lostconv_assets.defs.launches import execute
-from lostconv_assets.defs.partitions import check_key, configured_models, register
-from lostconv_assets.defs.workers.broker import broker_url
-from lostconv_assets.errors import InputError, Interrupted, LostconvError
-from lostconv_assets.interchange.upgrade import regrade_imports
+from lostconv_assets.config.file import load_config
+from lostconv_assets.errors import InputError, LostconvError
+from lostconv_assets.home import Home
 from lostconv_assets.llm.pricing import price
 from lostconv_assets.runner.estimate import Estimate, estimate
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
-from lostconv_assets.runner.outcome import read_outcome
-from lostconv_assets.runner.summaries import describe_reuse, describe_spending
-from lostconv_assets.runner.upgrade import regrade_home
 
 
 def run(models: list[str] | None, dry_run: bool, workers: int | None, **flags: Any) -> int:
     if workers is not None and workers < 1:
         raise InputError("--workers must be at least 1.")
-    launch, model_runs = prepare(models, flags)
-    names = [check_key(model_run.assistant.model.name) for model_run in model_runs]
+    launch, model_runs = prepare(models, flags, Home.from_environment(), load_config(), TerminalWatcher())
     for warning in validation_warnings(launch):
         launch.watcher.warn(warning)
     if dry_run:
         return _dry_run(launch, model_runs)
-    if launch.obstacle is None:
-        regrade_home(launch.home, launch.watcher)
-        regrade_imports(launch.home, launch.watcher)
-        for model_run in model_runs:
-            model_run.check_models()
-        if any(_is_paid(model_run) for model_run in model_runs):
-            print_estimates(_estimates(model_runs), launch.budget.limit_usd, err)
-
-    exit_code = 0
-    with open_instance(launch.home) as instance:
-        register(instance, [*configured_models(launch.config), *names])
-        if workers and launch.obstacle is None:
-            notes = _execute_on_workers(model_runs, workers, instance)
-            return max(_report(run, notes.get(name, "")) for run, name in zip(model_runs, names, strict=True))
-        for model_run in model_runs:
-            execute(model_run, instance)
-            exit_code = max(
-                exit_code, _report(model_run, f"{describe_reuse(model_run)} {describe_spending(model_run)}")
-            )
-            if isinstance(model_run.pool.stopped, Interrupted):
-                return 1
-    return exit_code
-
-
-def _execute_on_workers(
-    model_runs: list[ModelRun], n_workers: int, instance: dg.DagsterInstance
-) -> dict[str, str]:
-    broker_url()  # says what is missing, before the extra is imported
-    from lostconv_assets.defs.workers.job import execute_on_workers
-
-    notes = execute_on_workers(model_runs, n_workers, instance)
-    for model_run in model_runs:
-        model_run.outcome = read_outcome(model_run.plan)
-    return notes
+    make_ready(launch, model_runs)
+    if launch.obstacle is None and any(map(_is_paid, model_runs)):
+        print_estimates(_estimates(model_runs), launch.budget.limit_usd, err)
+    return max(_report(model_run, note) for model_run, note in carry_out(launch, model_runs, workers))
 
 
 def _dry_run(launch: Launch, model_runs: list[ModelRun]) -> int:
@@ -90,16 +52,8 @@ def _estimates(model_runs: list[ModelRun]) -> dict[str, Estimate]:
 
 
 def _report(model_run: ModelRun, note: str) -> int:
-    watcher, outcome = model_run.launch.watcher, model_run.outcome
     print_results(model_run.plan)
-    watcher.say(note)
-    if outcome is None:
-        return 1
-    if outcome.too_long:
-        watcher.warn(
-            "Skipped, since the prompt and --max-tokens together do not fit the model: "
-            + ", ".join(sorted(outcome.too_long))
-        )
-    for warning in filter(None, [outcome.cut_off_warning, outcome.shortfall]):
-        watcher.warn(warning)
-    return 1 if outcome.shortfall or not outcome.statuses["completed"] else 0
+    model_run.launch.watcher.say(note)
+    for warning in model_run.outcome.warnings if model_run.outcome else []:
+        model_run.launch.watcher.warn(warning)
+    return 0 if model_run.is_complete else 1

@@ -11,20 +11,23 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from lostconv_assets.cli.terminal import err, plain
+from lostconv_assets.api.scores import grade_reply, needs_a_judge
+from lostconv_assets.cli.terminal import err
 from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.errors import InputError, LostconvError
+from lostconv_assets.grading.conclusion import conclude
+from lostconv_assets.grading.rules import errors_as_faults
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
 from lostconv_assets.instructions.parser import parse_instruction
 from lostconv_assets.instructions.sets import InstructionSet, load_set
-from lostconv_assets.llm.thinking import without_thinking
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.reading import Entry, read_entries
 from lostconv_assets.records import Instruction
 from lostconv_assets.tasks.base import JudgedTask, Task
 from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Sources
+from lostconv_assets.text import plain
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class _Case:
 def score(instructions: str, replies: str) -> int:
     """0 if every reply has a score, 1 if a scorer could not work."""
     home = Home.from_environment()
-    sources = Sources.from_environment(home)
+    sources = Sources.of(home)
     path = Path(os.path.expanduser(replies))  # noqa: PTH111 (Path's raises on a name such as ~draft.json)
     entries = read_entries(path)
     if not entries:
@@ -95,7 +98,7 @@ class _Lookup:
             raise InputError(f"{named} has the unknown task {instruction.task!r}; the tasks are {known}")
         if problems := task.field_problems(instruction.model_copy(update={"shards": ()})):
             raise InputError(f"{named} is malformed: {'; '.join(problems).removesuffix('.')}")
-        if isinstance(task, JudgedTask) and task.stand_in is None:
+        if needs_a_judge(task):
             raise InputError(
                 f"{named} is a {task.name} task, which needs a judge; use `lostconv run --judge`"
             )
@@ -161,20 +164,17 @@ def _grade(case: _Case) -> dict[str, Any]:
     line: dict[str, Any] = {"task_id": case.task_id, "answer": None, "score": None}
     if isinstance(task, JudgedTask):
         line["scorer"] = task.stand_in
-    text = without_thinking(case.reply)
+    graded = grade_reply(task, instruction, case.reply)
+    conclusion, line["answer"] = conclude(task, graded), graded.grades[1].answer
+    if conclusion.halt:
+        return line | {"error": conclusion.halt.error}
     try:
-        if text.strip():
-            line["answer"] = task.read(text).answer
         if line["answer"] is None:
-            task.reference_answer(instruction)  # raises where no answer could have been scored
-            line["score"] = 0.0
-        else:
-            line["score"] = task.score(instruction, line["answer"]).score
+            with errors_as_faults(task):
+                task.reference_answer(instruction)  # raises where no answer could have been scored
     except LostconvError as error:
-        line["error"] = str(error)
-    except Exception as error:  # one answer that breaks a scorer must not cost the others theirs
-        line["error"] = f"The {task.name} scorer failed: {error!r}"
-    return line
+        return line | {"error": str(error)}
+    return line | {"score": conclusion.score}
 
 
 def _warn(message: str) -> None:

@@ -4,17 +4,22 @@ from typing import Any
 
 from lostconv_assets.cli.estimates import print_estimates
 from lostconv_assets.cli.progress import TerminalWatcher
-from lostconv_assets.cli.terminal import err, out, plain
+from lostconv_assets.cli.terminal import err, out
 from lostconv_assets.config.file import load_config
 from lostconv_assets.defs.instance import open_instance
 from lostconv_assets.defs.launches import execute_sharding
+from lostconv_assets.home import Home
+from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.summaries import describe_spending
 from lostconv_assets.sharding.options import parse_shard_options
 from lostconv_assets.sharding.shard_run import ShardRun
+from lostconv_assets.text import plain
 
 
 def shard(dry_run: bool, **flags: Any) -> int:
-    run = ShardRun(*parse_shard_options(flags), load_config(), TerminalWatcher())
+    (asked, options), config = parse_shard_options(flags), load_config()
+    spec = RunSpec(options=options.anchored(config.folder), config=config, home=Home.from_environment())
+    run = ShardRun(asked, spec, TerminalWatcher())
     estimates, budget = run.estimates(), run.launch.budget.limit_usd
     if dry_run:
         print_estimates(estimates, budget, out)

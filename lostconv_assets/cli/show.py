@@ -3,12 +3,13 @@
 import json
 from textwrap import indent
 
-from lostconv_assets.cli.terminal import out, plain
+from lostconv_assets.cli.terminal import out
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
+from lostconv_assets.text import plain
 
 CONVERSATIONS = "select * from conversations where starts_with(conversation_id, ?) limit 2"
 SHARDS = "select shard_id, text from shards where instruction_hash = ? order by shard_id"

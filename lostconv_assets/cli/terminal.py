@@ -1,11 +1,8 @@
 """Printing. Users' and models' text is never read as markup or as terminal escapes."""
 
-import re
 import sys
 
 from rich.console import Console
-
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _console(*, stderr: bool) -> Console:
@@ -17,7 +14,3 @@ def _console(*, stderr: bool) -> Console:
 
 out = _console(stderr=False)
 err = _console(stderr=True)
-
-
-def plain(text: str) -> str:
-    return CONTROL_CHARACTERS.sub(lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n"))

@@ -6,7 +6,7 @@ import socket
 import sys
 
 from lostconv_assets.cli.terminal import err
-from lostconv_assets.config.file import config_path, load_config
+from lostconv_assets.config.file import load_config
 from lostconv_assets.defs.instance import open_instance
 from lostconv_assets.defs.partitions import configured_models, register
 from lostconv_assets.defs.schedules import check_cron
@@ -18,7 +18,7 @@ LOOPBACK = "127.0.0.1"
 
 def ui(port: int) -> int:
     home, config = Home.from_environment(), load_config()
-    check_cron(config.nightly)
+    check_cron(config)
     try:
         socket.create_server((LOOPBACK, port)).close()
     except (OSError, OverflowError) as error:
@@ -27,8 +27,8 @@ def ui(port: int) -> int:
         register(instance, configured_models(config))
 
     environment = os.environ | {"DAGSTER_HOME": str(home.dagster), "LOSTCONV_HOME": str(home.root)}
-    if config_path().exists():
-        environment["LOSTCONV_CONFIG"] = str(config_path())
+    if config.path:
+        environment["LOSTCONV_CONFIG"] = str(config.path)
     err.print(f"The UI is starting at http://{LOOPBACK}:{port}. Ctrl-C stops it.")
     workspace = ["--workspace", str(bundled("workspace.yaml"))]
     address = ["--host", LOOPBACK, "--port", str(port)]

@@ -11,7 +11,7 @@ from lostconv_assets.config.models import Model, ModelConfig
 from lostconv_assets.config.nightly import Nightly, Watch, WatchName
 from lostconv_assets.config.options import Preset, RunOptions
 from lostconv_assets.errors import InputError
-from lostconv_assets.home import PACKAGE, expand_home
+from lostconv_assets.home import PACKAGE, Place, expand_home
 from lostconv_assets.reading import read_text
 from lostconv_assets.records import Record
 
@@ -22,12 +22,27 @@ class Config(Record):
     experiments: dict[str, Preset] = {}
     nightly: Nightly = Nightly()
     watch: dict[WatchName, Watch] = {}
+    _path: Path | None = None
+    _folder: Path = Path()
+
+    @property
+    def path(self) -> Path | None:
+        """The file that it was read from."""
+        return self._path
+
+    @property
+    def folder(self) -> Path:
+        """The working folder of the launch."""
+        return self._folder
 
     def model(self, name: str) -> Model:
         configured = self.models.get(name) or ModelConfig(id=name)
         if watch := self.watch_of(name):
             configured = self.watch[watch].model(name.partition(":")[2])
-        return Model(name=name, **configured.model_dump())
+        if configured.id.startswith("local/") and configured.id.lower().endswith(".gguf"):
+            file = self.folder / expand_home(configured.id.removeprefix("local/"))
+            configured = configured.model_copy(update={"id": f"local/{file}"})
+        return Model(name=name, folder=self.path.parent if self.path else None, **configured.model_dump())
 
     def watch_of(self, name: str) -> str | None:
         """A watched model is named `<watch>:<its id in the list>`."""
@@ -53,14 +68,20 @@ class Config(Record):
         return options.over(experiment.over(self.defaults.model_copy(update=varied)))
 
 
-def config_path() -> Path:
-    return expand_home(os.environ.get("LOSTCONV_CONFIG") or "lostconv.toml").resolve()
+def load_config(path: Place | None = None) -> Config:
+    """Where a launch begins: that file, else LOSTCONV_CONFIG, else any in the working folder."""
+    named = path or os.environ.get("LOSTCONV_CONFIG")
+    found = expand_home(os.fspath(named or "lostconv.toml")).resolve()
+    return read_config(found if named or found.exists() else None, Path.cwd())
 
 
-def load_config() -> Config:
-    path = config_path()
-    if not path.exists() and not os.environ.get("LOSTCONV_CONFIG"):
-        return Config()
+def read_config(path: Path | None, folder: Path) -> Config:
+    config = _parse(path) if path else Config()
+    config._path, config._folder = path, folder
+    return config
+
+
+def _parse(path: Path) -> Config:
     try:
         tables = tomllib.loads(read_text(path))
         if isinstance(tables.get("models"), dict):

@@ -1,6 +1,7 @@
 """A model's table in `lostconv.toml`."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -83,6 +84,8 @@ class Model(ModelConfig):
 
     name: str
     """The alias, else the id as typed."""
+    folder: Path | None = None
+    """That of lostconv.toml, where a callable's module may lie."""
 
     @property
     def sampling_extra(self) -> dict[str, Any]:

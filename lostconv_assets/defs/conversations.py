@@ -14,7 +14,7 @@ from lostconv_assets.runner.summaries import describe_reuse, describe_spending, 
 
 @dg.asset(deps=[validated_shards], partitions_def=models, group_name="conversations", kinds={"parquet"})
 def transcripts(model_run: dg.ResourceParam[ModelRun]) -> dg.MaterializeResult[None]:
-    """Simulated conversations. The assistant and the user are paid for here, once."""
+    """Simulated conversations, graded as they are played. The assistant and the user are paid here."""
     model_run.simulate()
     return dg.MaterializeResult(
         metadata={
@@ -46,7 +46,7 @@ def transcripts(model_run: dg.ResourceParam[ModelRun]) -> dg.MaterializeResult[N
 def extracted_answers(
     model_run: dg.ResourceParam[ModelRun],
 ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-    """A label for each reply, and the answer of each attempt."""
+    """A label for each reply, and the answer of each attempt. It adds those that play did not need."""
     calls_before = model_run.spending.n_calls
     outcome = model_run.extract()
     cut_off = dg.AssetCheckResult(

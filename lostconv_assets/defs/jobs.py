@@ -1,7 +1,5 @@
 """The jobs, and the definitions that hold them."""
 
-from typing import TYPE_CHECKING
-
 import dagster as dg
 
 from lostconv_assets.defs import (
@@ -15,23 +13,15 @@ from lostconv_assets.defs import (
     warehouse,
 )
 from lostconv_assets.defs.partitions import register_configured_models
-from lostconv_assets.defs.resources import resources
-from lostconv_assets.runner.model_run import ModelRun
-from lostconv_assets.sharding.shard_run import ShardRun
-
-if TYPE_CHECKING:
-    from lostconv_assets.regression.nights.night import Night
+from lostconv_assets.defs.resources import RESOURCES
 
 JOB_NAME = "evaluate_model"
 SHARDING_JOB_NAME = "shard_instructions"
 NIGHTLY_JOB_NAME = nightly.JOB_NAME
 
 
-def build_definitions(
-    prepared: ModelRun | None = None, shard_run: ShardRun | None = None, night: "Night | None" = None
-) -> dg.Definitions:
-    nights = nightly.night_asset(evaluation_job, night)
-    at_night = dg.AssetSelection.assets(nights)
+def build_definitions(is_for_the_ui: bool = True) -> dg.Definitions:
+    at_night = dg.AssetSelection.assets(nightly.nights)
     lineage = dg.AssetSelection.all() - dg.AssetSelection.assets(sharding.verified_shards, report.report)
     sharding_job = dg.define_asset_job(
         SHARDING_JOB_NAME,
@@ -41,7 +31,7 @@ def build_definitions(
     job = dg.define_asset_job(
         JOB_NAME,
         # `nights` is idle here, and only keeps the UI from warning of a missing parent.
-        selection=lineage - at_night if prepared else lineage,
+        selection=lineage if is_for_the_ui else lineage - at_night,
         description="The whole lineage for one model. Only what is missing is paid for.",
     )
     nightly_job = dg.define_asset_job(
@@ -54,7 +44,7 @@ def build_definitions(
             *instructions.assets,
             *sharding.assets,
             *conversations.assets,
-            nights,
+            nightly.nights,
             warehouse.tables,
             report.report,
         ],
@@ -62,11 +52,7 @@ def build_definitions(
         jobs=[job, sharding_job, nightly_job, report.job],
         schedules=[schedules.nightly_schedule()],
         sensors=[register_configured_models, schedules.watch_model_lists],
-        resources=resources(prepared, shard_run, night.watcher if night else None),
+        resources=RESOURCES,
         # One process, so that the steps of a run share its budget, its lock and its event loop.
         executor=dg.in_process_executor,
     )
-
-
-def evaluation_job(prepared: ModelRun) -> dg.JobDefinition:
-    return build_definitions(prepared).resolve_job_def(JOB_NAME)

@@ -1,23 +1,40 @@
-"""Launches the Dagster jobs for the commands that have already checked their runs."""
+"""Launches the jobs in this process, in the instance that the UI shows."""
 
+import shutil
+import threading
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
+from typing import Any
 
 import dagster as dg
 from dagster._core.errors import DagsterAssetCheckFailedError
+from sqlalchemy.exc import OperationalError
 
-from lostconv_assets.defs.execution import execute_job
-from lostconv_assets.defs.jobs import SHARDING_JOB_NAME, build_definitions, evaluation_job
-from lostconv_assets.errors import LostconvError
+from lostconv_assets.defs.jobs import JOB_NAME, SHARDING_JOB_NAME, build_definitions
+from lostconv_assets.defs.resources import Launcher
+from lostconv_assets.errors import Interrupted, LostconvError
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.sharding.shard_run import ShardRun
 
+_ONE_AT_A_TIME = threading.RLock()
+"""Dagster deadlocks when threads materialize at once."""
 
-def execute(model_run: ModelRun, instance: dg.DagsterInstance) -> None:
+
+def execute(
+    run: ModelRun,
+    instance: dg.DagsterInstance,
+    only: Sequence[dg.AssetKey] | None = None,
+    tags: Mapping[str, str] | None = None,
+) -> None:
     """Returns once results are published, whether or not every conversation has a score."""
-    launch = model_run.launch
-    resources = {"launch": {"config": launch.options.model_dump(exclude_none=True)}}
+    launch, model = run.launch, run.assistant.model.name
+    config = {"launch": {"config": launch.options.model_dump(exclude_none=True)}}
     try:
-        execute_job(evaluation_job(model_run), instance, resources, model_run.assistant.model.name)
+        launcher = Launcher(launch.home, launch.watcher, model_run=run)
+        execute_job(
+            JOB_NAME, launcher, instance, config, partition_key=model, asset_selection=only, tags=tags
+        )
     except DagsterAssetCheckFailedError:
         # Otherwise it is `run_is_complete`, and the caller reports the shortfall with the results.
         if launch.obstacle:
@@ -25,7 +42,44 @@ def execute(model_run: ModelRun, instance: dg.DagsterInstance) -> None:
 
 
 def execute_sharding(run: ShardRun, instance: dg.DagsterInstance) -> None:
-    job = build_definitions(shard_run=run).resolve_job_def(SHARDING_JOB_NAME)
-    config = run.run_options.model_dump(exclude_none=True) | run.asked.model_dump(exclude_none=True)
+    launcher = Launcher(run.launch.home, run.launch.watcher, shard_run=run)
+    config = run.launch.spec.options.model_dump(exclude_none=True) | run.asked.model_dump(exclude_none=True)
     with suppress(DagsterAssetCheckFailedError):  # the caller reports what is undecided
-        execute_job(job, instance, {"shard_run": {"config": config}})
+        execute_job(SHARDING_JOB_NAME, launcher, instance, {"shard_run": {"config": config}})
+
+
+def execute_job(
+    name: str,
+    launcher: Launcher,
+    instance: dg.DagsterInstance,
+    config: Mapping[str, Any],
+    tags: Mapping[str, str] | None = None,
+    **selection: Any,
+) -> None:
+    """`config` is that of the resources. The run records it, so the UI can launch the same again."""
+    try:
+        with _ONE_AT_A_TIME:
+            _job(name).execute_in_process(
+                instance=instance,
+                resources={"launcher": launcher},
+                run_config={
+                    "resources": config,
+                    "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+                },
+                # This is how the UI knows that the run belongs to its job.
+                tags={".dagster/repository": "__repository__@lostconv", **(tags or {})},
+                **selection,
+            )
+    except dg.DagsterExecutionInterruptedError:
+        raise Interrupted("Stopped by hand. Run again to go on.") from None
+    except OperationalError as error:
+        is_full = shutil.disk_usage(launcher.home.root).free < 2**20
+        raise LostconvError(
+            f"Dagster could not write its run history ({'the disk is full' if is_full else error.orig}). "
+            "Saved replies are kept; run again to go on."
+        ) from None
+
+
+@cache
+def _job(name: str) -> dg.JobDefinition:
+    return build_definitions(is_for_the_ui=False).resolve_job_def(name)

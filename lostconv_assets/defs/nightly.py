@@ -3,7 +3,7 @@
 The nightly package is imported only where it is used, since a plain run has no need of SciPy.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -11,17 +11,14 @@ import dagster as dg
 
 from lostconv_assets.config.file import load_config
 from lostconv_assets.defs import conversations, instructions
-from lostconv_assets.defs.execution import execute_job
 from lostconv_assets.defs.markdown import verbatim
 from lostconv_assets.defs.partitions import register
+from lostconv_assets.defs.resources import Launcher
 from lostconv_assets.errors import InputError
-from lostconv_assets.home import Home
 from lostconv_assets.runner.model_run import ModelRun
-from lostconv_assets.runner.watcher import Watcher
 
 if TYPE_CHECKING:
     from lostconv_assets.regression.nights.history import Check
-    from lostconv_assets.regression.nights.night import Night
 
 ASSET, JOB_NAME = "nights", "nightly"
 NO_REGRESSION, ALL_JUDGED = "no_model_has_regressed", "every_model_has_a_verdict"
@@ -29,52 +26,47 @@ IDLE = {"status": f"not asked for: only the job `{JOB_NAME}` spends a night's bu
 UP_TO_SCORES = [asset.key for asset in (*instructions.assets, *conversations.assets)]
 
 
-def night_asset(
-    job_of: Callable[[ModelRun], dg.JobDefinition], prepared: "Night | None"
-) -> dg.AssetsDefinition:
-    @dg.asset(
-        name=ASSET,
-        group_name="nightly",
-        config_schema={"date": dg.Field(str, is_required=False, description="YYYY-MM-DD; default: today.")},
-        check_specs=[
-            dg.AssetCheckSpec(NO_REGRESSION, asset=ASSET, description="None is below its pinned baseline."),
-            dg.AssetCheckSpec(ALL_JUDGED, asset=ASSET, description="No fault or budget got in the way."),
-        ],
+@dg.asset(
+    name=ASSET,
+    group_name="nightly",
+    config_schema={"date": dg.Field(str, is_required=False, description="YYYY-MM-DD; default: today.")},
+    check_specs=[
+        dg.AssetCheckSpec(NO_REGRESSION, asset=ASSET, description="None is below its pinned baseline."),
+        dg.AssetCheckSpec(ALL_JUDGED, asset=ASSET, description="No fault or budget got in the way."),
+    ],
+)
+def nights(
+    context: dg.AssetExecutionContext, launcher: dg.ResourceParam[Launcher]
+) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    """Samples of new and moving models, each with a verdict against the pinned baseline."""
+    from lostconv_assets.defs.launches import execute
+    from lostconv_assets.regression.nights.history import History
+    from lostconv_assets.regression.nights.night import Night
+
+    if context.job_name != JOB_NAME:
+        past = History(launcher.home).checks
+        yield dg.MaterializeResult(metadata=IDLE)
+        yield from _results([check for check in past if check.night == past[-1].night])
+        return
+    day = _date(context.op_execution_context.op_config)
+    night = launcher.night or Night(launcher.home, load_config(), launcher.watcher, day)
+
+    def evaluate(run: ModelRun) -> None:
+        register(context.instance, [run.assistant.model.name])
+        execute(run, context.instance, UP_TO_SCORES, {"lostconv/night": str(night.date)})
+
+    night.run(evaluate)
+    yield dg.MaterializeResult(
+        metadata={
+            "night": str(night.date),
+            "dagster/row_count": len(night.checks),
+            "verdicts": verbatim("\n".join(check.summary for check in night.checks)),
+            "calls": night.n_calls,
+            "night_cost_usd": float(sum(check.cost_usd for check in night.checks)),
+            **({"webhook": night.webhook_failure} if night.webhook_failure else {}),
+        }
     )
-    def nights(
-        context: dg.AssetExecutionContext, watcher: dg.ResourceParam[Watcher]
-    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        """Samples of new and moving models, each with a verdict against the pinned baseline."""
-        from lostconv_assets.regression.nights.history import History
-        from lostconv_assets.regression.nights.night import Night
-
-        if context.job_name != JOB_NAME:
-            past = History(Home.from_environment()).checks
-            yield dg.MaterializeResult(metadata=IDLE)
-            yield from _results([check for check in past if check.night == past[-1].night])
-            return
-        night = prepared or Night(load_config(), watcher, _date(context.op_execution_context.op_config))
-
-        def evaluate(run: ModelRun) -> None:
-            name, tags = run.assistant.model.name, {"lostconv/night": str(night.date)}
-            resources = {"launch": {"config": run.launch.options.model_dump(exclude_none=True)}}
-            register(context.instance, [name])
-            execute_job(job_of(run), context.instance, resources, name, UP_TO_SCORES, tags)
-
-        night.run(evaluate)
-        yield dg.MaterializeResult(
-            metadata={
-                "night": str(night.date),
-                "dagster/row_count": len(night.checks),
-                "verdicts": verbatim("\n".join(check.summary for check in night.checks)),
-                "calls": night.n_calls,
-                "night_cost_usd": float(sum(check.cost_usd for check in night.checks)),
-                **({"webhook": night.webhook_failure} if night.webhook_failure else {}),
-            }
-        )
-        yield from _results(night.checks)
-
-    return nights
+    yield from _results(night.checks)
 
 
 def _date(config: dict[str, str]) -> date | None:

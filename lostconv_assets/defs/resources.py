@@ -4,18 +4,24 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from lostconv_assets.config.file import load_config
 from lostconv_assets.config.options import RunOptions, parse_options
+from lostconv_assets.home import Home
 from lostconv_assets.records import Record
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.sharding.options import RUN_OPTIONS, ShardOptions, parse_shard_options
 from lostconv_assets.sharding.shard_run import ShardRun
+
+if TYPE_CHECKING:
+    from lostconv_assets.regression.nights.night import Night
 
 LOG_EVERY_SECONDS = 15
 DAGSTER_TYPES: dict[str, Any] = {
@@ -51,48 +57,6 @@ class LogWatcher:
         pass
 
 
-def resources(
-    prepared: ModelRun | None = None, sharding: ShardRun | None = None, terminal: Watcher | None = None
-) -> dict[str, dg.ResourceDefinition]:
-    """The command line passes in the run that it has already checked; its config is still recorded."""
-
-    @dg.resource(config_schema=_options_schema(RunOptions))
-    def launch(context: dg.InitResourceContext) -> Launch:
-        """What to run. An unset option comes from lostconv.toml, else our default."""
-        if prepared:
-            return prepared.launch
-        return Launch(
-            parse_options(context.resource_config), load_config(), LogWatcher(dg.get_dagster_logger())
-        )
-
-    @dg.resource(required_resource_keys={"launch"})
-    def model_run(context: dg.InitResourceContext) -> Iterator[ModelRun | None]:
-        """The partition's model, with its lock and clients. None in a run of unpartitioned assets."""
-        model = context.run.tags.get("dagster/partition") if context.run else None
-        if model is None:
-            yield None
-            return
-        with closing(prepared or ModelRun(context.resources.launch, model)) as run:
-            yield run
-
-    run_fields = {name: field for name, field in _options_schema(RunOptions).items() if name in RUN_OPTIONS}
-
-    @dg.resource(config_schema=_options_schema(ShardOptions) | run_fields)
-    def shard_run(context: dg.InitResourceContext) -> ShardRun | None:
-        """What to shard or verify. None where nothing is asked."""
-        if sharding or not context.resource_config:
-            return sharding
-        asked, options = parse_shard_options(context.resource_config)
-        return ShardRun(asked, options, load_config(), LogWatcher(dg.get_dagster_logger()))
-
-    @dg.resource
-    def watcher() -> Watcher:
-        """The terminal of the command that launched the run, else the run's log."""
-        return prepared.launch.watcher if prepared else terminal or LogWatcher(dg.get_dagster_logger())
-
-    return {"launch": launch, "model_run": model_run, "shard_run": shard_run, "watcher": watcher}
-
-
 def _options_schema(options: type[Record]) -> dict[str, dg.Field]:
     return {
         name: dg.Field(
@@ -100,3 +64,63 @@ def _options_schema(options: type[Record]) -> dict[str, dg.Field]:
         )
         for name, field in options.model_json_schema()["properties"].items()
     }
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """Who launched the run. A command or a notebook also hands over the run that it has already checked."""
+
+    home: Home
+    watcher: Watcher
+    model_run: ModelRun | None = None
+    shard_run: ShardRun | None = None
+    night: "Night | None" = None
+
+
+@dg.resource
+def launcher() -> Launcher:
+    """The home of the code location, and the run's log."""
+    return Launcher(Home.from_environment(), LogWatcher(dg.get_dagster_logger()))
+
+
+@dg.resource(config_schema=_options_schema(RunOptions), required_resource_keys={"launcher"})
+def launch(context: dg.InitResourceContext) -> Launch:
+    """What to run. An unset option comes from lostconv.toml, else our default."""
+    launcher: Launcher = context.resources.launcher
+    if launcher.model_run:
+        return launcher.model_run.launch
+    return Launch(_spec(parse_options(context.resource_config), launcher.home), launcher.watcher)
+
+
+@dg.resource(required_resource_keys={"launch", "launcher"})
+def model_run(context: dg.InitResourceContext) -> Iterator[ModelRun | None]:
+    """The partition's model, with its lock and clients. None in a run of unpartitioned assets."""
+    model = context.run.tags.get("dagster/partition") if context.run else None
+    if model is None:
+        yield None
+        return
+    with closing(context.resources.launcher.model_run or ModelRun(context.resources.launch, model)) as run:
+        yield run
+
+
+_SHARED_FIELDS = {name: field for name, field in _options_schema(RunOptions).items() if name in RUN_OPTIONS}
+
+
+@dg.resource(
+    config_schema=_options_schema(ShardOptions) | _SHARED_FIELDS, required_resource_keys={"launcher"}
+)
+def shard_run(context: dg.InitResourceContext) -> ShardRun | None:
+    """What to shard or verify. None where nothing is asked."""
+    launcher: Launcher = context.resources.launcher
+    if launcher.shard_run or not context.resource_config:
+        return launcher.shard_run
+    asked, options = parse_shard_options(context.resource_config)
+    return ShardRun(asked, _spec(options, launcher.home), launcher.watcher)
+
+
+def _spec(options: RunOptions, home: Home) -> RunSpec:
+    config = load_config()
+    return RunSpec(options=options.anchored(config.folder), config=config, home=home)
+
+
+RESOURCES = {"launcher": launcher, "launch": launch, "model_run": model_run, "shard_run": shard_run}

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from lostconv_assets.config.file import config_path, load_config
+from lostconv_assets.config.file import Config, load_config
 from lostconv_assets.config.nightly import Nightly
 from lostconv_assets.defs.nightly import ASSET, JOB_NAME
 from lostconv_assets.defs.partitions import register
@@ -10,19 +10,19 @@ from lostconv_assets.defs.resources import LogWatcher
 from lostconv_assets.errors import InputError, LostconvError
 
 
-def check_cron(settings: Nightly) -> None:
+def check_cron(config: Config) -> None:
     try:
-        dg.ScheduleDefinition(job_name=JOB_NAME, cron_schedule=settings.cron)
+        dg.ScheduleDefinition(job_name=JOB_NAME, cron_schedule=config.nightly.cron)
     except dg.DagsterInvalidDefinitionError:
         raise InputError(
-            f"{config_path()}: nightly.cron: must be five cron fields, such as '{Nightly().cron}'"
+            f"{config.path}: nightly.cron: must be five cron fields, such as '{Nightly().cron}'"
         ) from None
 
 
 def nightly_schedule() -> dg.ScheduleDefinition:
     try:
-        settings = load_config().nightly
-        check_cron(settings)
+        check_cron(config := load_config())
+        settings = config.nightly
     except InputError:  # the code location must still load; a tick or a run names the fault
         settings = Nightly()
     status = dg.DefaultScheduleStatus
@@ -36,7 +36,7 @@ def nightly_schedule() -> dg.ScheduleDefinition:
     )
     def every_night(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
         """One night, as `lostconv nightly` does it. Its time comes from [nightly] in lostconv.toml."""
-        check_cron(load_config().nightly)
+        check_cron(load_config())
         night = context.scheduled_execution_time.date()
         return dg.RunRequest(run_config={"ops": {ASSET: {"config": {"date": str(night)}}}})
 

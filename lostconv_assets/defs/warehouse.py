@@ -9,9 +9,8 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 from duckdb import DuckDBPyConnection
 
-from lostconv_assets.home import Home
+from lostconv_assets.defs.resources import Launcher
 from lostconv_assets.runner.model_run import ModelRun
-from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.models import SqlModel, sql_models
 from lostconv_assets.store.rows import fetch_rows
@@ -62,9 +61,9 @@ def _connect(path: Path, config: dict[str, Any]) -> Iterator[DuckDBPyConnection]
 
 @dg.multi_asset(name="warehouse", specs=[_spec(model) for model in sql_models()], can_subset=True)
 def tables(
-    context: dg.AssetExecutionContext, watcher: dg.ResourceParam[Watcher]
+    context: dg.AssetExecutionContext, launcher: dg.ResourceParam[Launcher]
 ) -> Iterator[dg.MaterializeResult[None]]:
-    home = Home.from_environment()
+    home, watcher = launcher.home, launcher.watcher
     publication = publish(home, _connect)
     for warning in publication.warnings:
         watcher.warn(warning)

@@ -98,7 +98,7 @@ def _released_files(home: Home, tasks: Collection[str]) -> Sequence[Path]:
 
 
 def _pinned(pin: Download, home: Home, folder: str = "") -> Path:
-    given = Sources.from_environment(home).root / folder
+    given = Sources.of(home).root / folder
     return fetch(pin, given if (given / pin.path).exists() else home.downloads / folder)
 
 

@@ -1,21 +1,24 @@
 """Decides which instructions of a set may run, and stores the result."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home, folder_name, replacing
 from lostconv_assets.instructions.measures import Measurer
 from lostconv_assets.instructions.sets import InstructionSet
 from lostconv_assets.instructions.suite import CHECKS, failed_checks
+from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Instruction, Record
 from lostconv_assets.store.tables import INSTRUCTIONS, Row
 from lostconv_assets.tasks.base import Task
+from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Source, Sources
 
 __all__ = ["CHECKS", "CheckedInstruction", "Validation", "sources_needed", "store_validation", "validate_set"]
@@ -23,6 +26,7 @@ __all__ = ["CHECKS", "CheckedInstruction", "Validation", "sources_needed", "stor
 VALIDATION_VERSION = 2
 """Raise it when a check, or a task's fields, cross-check or doubts, can give another result."""
 
+MOST_NAMED = 10
 UNKNOWN_TASKS = "_unknown"
 """The group of rows that name no known task. A name from a user's file never names a file of ours."""
 
@@ -49,6 +53,18 @@ class Validation:
     rows: list[CheckedInstruction]
     warnings: list[str]
     known_tasks: frozenset[str]
+
+    @property
+    def set_aside(self) -> str | None:
+        """Its bad rows, in words."""
+        bad = [row for row in self.rows if not row.is_valid]
+        lines = [f"{len(bad):,} of {len(self.rows):,} of {self.set_name} are set aside:"]
+        lines += [
+            f"  {row.instruction.instruction_id}: {'; '.join(row.problems.values())}"
+            for row in bad[:MOST_NAMED]
+        ]
+        lines += ["  `lostconv validate` names the rest."] * (len(bad) > MOST_NAMED)
+        return "\n".join(lines) if bad else None
 
 
 class _Outcome(Record):
@@ -101,6 +117,19 @@ def validate_set(
         for warning, count in warnings.items()
     ]
     return Validation(instruction_set.name, rows, counted, frozenset(tasks))
+
+
+def fetch_and_validate(
+    sets: Collection[InstructionSet], home: Home, warn: Callable[[str], None]
+) -> Iterator[Validation]:
+    sources = Sources.of(home)
+    tasks = load_tasks(sources, Prompts())
+    for source in sources_needed(sets, tasks):
+        try:
+            sources.fetch(source)
+        except DownloadFailed as error:
+            warn(str(error))
+    return (validate_set(each, tasks, sources, home) for each in sets)
 
 
 def sources_needed(sets: Collection[InstructionSet], tasks: Mapping[str, Task]) -> list[Source]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from lostconv_assets.conversation.settings.built_in import SETTINGS
 from lostconv_assets.conversation.users.audit import Audit, audit
 from lostconv_assets.interchange.record import NO_MODEL, SCRIPTED, Log
 from lostconv_assets.records import Instruction
-from lostconv_assets.runner.settings import SETTINGS
 from lostconv_assets.tasks.base import Task
 
 LEAD_IN = re.compile(r"\A\w+(?:,\n|:\s)")
@@ -18,7 +18,7 @@ LEAD_IN = re.compile(r"\A\w+(?:,\n|:\s)")
 class AuditedTurn:
     turn: int
     said: str
-    findings: Audit | None
+    audit: Audit | None
     """None for the first turn, which is the first shard word for word."""
     n_shards_left: int
 
@@ -40,10 +40,10 @@ def audit_log(log: Log, instruction: Instruction, task: Task) -> Iterator[Audite
             return
         said = _new_words(turn.user_message, earlier) if "snowball" in log.conv_type else turn.user_message
         last_reply = log.turns[index - 1].reply
-        findings = audit(said, turn.shard_ids, shards, revealed, last_reply) if index else None
+        found = audit(said, turn.shard_ids, shards, revealed, last_reply) if index else None
         revealed.update(turn.shard_ids)
         earlier.append(said)
-        yield AuditedTurn(index + 1, said, findings, len(known - revealed))
+        yield AuditedTurn(index + 1, said, found, len(known - revealed))
 
 
 def _new_words(message: str, earlier: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.instructions.sets import load_set
+from lostconv_assets.instructions.stored import stored_instructions
 from lostconv_assets.instructions.validation import sources_needed, store_validation, validate_set
 from lostconv_assets.interchange.record import Log
 from lostconv_assets.records import Instruction
@@ -96,13 +97,3 @@ class Catalogue:
         if is_valid:
             self._valid[key][instruction.instruction_hash].add(set_name)
             self._contents[instruction.instruction_hash] = instruction
-
-
-def stored_instructions(home: Home, task: str) -> dict[str, Instruction]:
-    """By hash."""
-    return {
-        row["instruction_hash"]: Instruction.model_validate_json(row["instruction_json"])
-        for path in INSTRUCTIONS.files(home)
-        if path.stem == task
-        for row in INSTRUCTIONS.read(path, ["instruction_hash", "instruction_json"])
-    }

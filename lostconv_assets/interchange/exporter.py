@@ -2,21 +2,22 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from lostconv_assets.config.file import load_config
+from lostconv_assets.config.file import Config
+from lostconv_assets.conversation.settings.built_in import SETTINGS
+from lostconv_assets.conversation.settings.registry import settings
 from lostconv_assets.errors import InputError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
-from lostconv_assets.interchange.catalogue import stored_instructions
+from lostconv_assets.instructions.stored import stored_instructions
 from lostconv_assets.interchange.renderer import render
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.runner.derived import rows_by_conversation
-from lostconv_assets.runner.settings import SETTINGS
-from lostconv_assets.store.rows import fetch_rows
+from lostconv_assets.store.rows import by_conversation, fetch_rows
 from lostconv_assets.store.tables import LOGS, Row
 from lostconv_assets.tasks.base import Task
 from lostconv_assets.tasks.registry import load_tasks
@@ -71,8 +72,8 @@ TURNS = """
 
 
 class Exporter:
-    def __init__(self, home: Home, warehouse: DuckDBPyConnection) -> None:
-        self._home, self._warehouse = home, warehouse
+    def __init__(self, home: Home, config: Config, warehouse: DuckDBPyConnection) -> None:
+        self._home, self._config, self._warehouse = home, config, warehouse
         self._instructions = cache(lambda task: stored_instructions(home, task))
         self.n_without_prompt = 0
         """Conversations played with prompts that are not at hand any more."""
@@ -97,7 +98,7 @@ class Exporter:
             yield from (json.loads(row["record_json"]) for row in LOGS.read(path, ["record_json"]))
             return
         key = {"id": condition["condition_id"]}
-        turns = rows_by_conversation(fetch_rows(self._warehouse, TURNS, key))
+        turns = by_conversation(fetch_rows(self._warehouse, TURNS, key))
         task = self._task_as_played(condition)
         for conversation in fetch_rows(self._warehouse, CONVERSATIONS, key):
             system_prompt = None
@@ -109,8 +110,11 @@ class Exporter:
 
     def _task_as_played(self, condition: Row) -> Task | None:
         """The task with the very prompts that this condition sent."""
+        known = list(SETTINGS.values())
+        with suppress(InputError):  # a plugin's, if it is still installed
+            known += [] if condition["setting"] in SETTINGS else [settings().get(condition["setting"])]
         for task in self._task_versions:
-            hashes = (content_hash(setting.prompt_texts(task)) for setting in SETTINGS.values())
+            hashes = (content_hash(setting.prompt_texts(task)) for setting in known)
             if task.name == condition["task"] and condition["prompts_hash"] in hashes:
                 return task
         return None
@@ -118,7 +122,7 @@ class Exporter:
     @cached_property
     def _task_versions(self) -> list[Task]:
         """With our prompts, and with each folder of prompts that the configuration names."""
-        config, sources = load_config(), Sources.from_environment(self._home)
+        config, sources = self._config, Sources.of(self._home)
         named = {options.prompts for options in (config.defaults, *config.experiments.values())}
         folders = [Path(folder) for folder in named if folder and Path(folder).is_dir()]
         return [task for folder in (None, *folders) for task in load_tasks(sources, Prompts(folder)).values()]

@@ -1,11 +1,15 @@
-"""Scores a log's answers with our scorer, and says how the conversation stands."""
+"""Takes a log's labels and answers as grades, for our scorer to mark and conclude."""
 
+from dataclasses import replace
+
+from lostconv_assets.dialogue import ATTEMPT, Conversation, Grade, Halt
 from lostconv_assets.errors import Fault
-from lostconv_assets.interchange.record import ATTEMPT, ENDINGS, Log, LoggedTurn
+from lostconv_assets.grading.conclusion import Conclusion, conclude
+from lostconv_assets.grading.grader import AnyConversation, Grader
+from lostconv_assets.grading.rules import candidates_of, reading_of
+from lostconv_assets.interchange.record import ENDINGS, Log, LoggedTurn
 from lostconv_assets.llm.thinking import split_thinking, without_thinking
 from lostconv_assets.records import FULL_MARKS, Instruction
-from lostconv_assets.runner.verdicts import Verdicts
-from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.base import Task
 
 UNFINISHED = {
@@ -26,7 +30,7 @@ def logged_answer(log: Log, turn: LoggedTurn, task: Task) -> str | None:
             return answer or None
     if not text.strip():
         return None
-    reading = task.read(text)
+    reading = reading_of(task, text)
     # The log's labeller saw the thinking too, so there its label does not hold.
     is_attempt = text == turn.reply or reading.label == ATTEMPT or log.is_single_turn or task.is_scripted
     return reading.answer if is_attempt else None
@@ -36,42 +40,54 @@ def _is_said_aloud(answer: str, turn: LoggedTurn, task: Task) -> bool:
     text, thoughts = split_thinking(turn.reply)
     if not any(answer.strip() in thought for thought in thoughts):
         return True
-    return not {answer.strip(), task.read(answer).answer}.isdisjoint(task.candidates(text))
+    return not {answer.strip(), reading_of(task, answer).answer}.isdisjoint(candidates_of(task, text))
 
 
-async def score_log(log: Log, instruction: Instruction, task: Task, verdicts: Verdicts) -> Row:
-    attempts: list[Row] = []
+async def grade_log(
+    log: Log, conversation: AnyConversation, grader: Grader
+) -> tuple[AnyConversation, Conclusion]:
+    """`conversation` has the log's turns. It comes back with their grades."""
+    end_reason = _end_reason(log, grader.instruction, grader.task)
+    halt = _halt(end_reason) if end_reason in UNFINISHED else None
+    # A log that stops early has a last turn, but that is not where the conversation would have ended.
+    last = replace(conversation.turns[-1], is_last=not halt, plays_on=False)
+    graded = await grader.settle(
+        Conversation(turns=(*conversation.turns[:-1], last), grades=_grades(log, grader.task), halt=halt)
+    )
+    grades = dict(graded.grades)
+    evaluated = [(number, turn.evaluation) for number, turn in enumerate(log.turns, 1) if turn.evaluation]
+    for number, logged in evaluated:
+        # An attempt with no score of its own has the record's, if it is the last.
+        is_inherited = logged.logged_score is None and number == evaluated[-1][0]
+        is_passed, mark = log.logged_score if is_inherited else logged.logged_score, grades[number].mark
+        if is_passed and mark and not mark.score and not logged.exact_answer:  # we cannot find that answer
+            grades[number] = replace(grades[number], blocks_score=True, halt=_halt("not_evaluated"))
+    conclusion = conclude(grader.task, replace(graded, grades=grades))
+    if conclusion.end_reason == "out_of_shards":
+        conclusion = replace(conclusion, end_reason=end_reason)
+    return replace(conversation, grades=grades), conclusion
 
-    def result(end_reason: str, n_turns: int = len(log.turns)) -> Row:
-        row = {"end_reason": end_reason, "n_turns": n_turns, "attempts": attempts}
-        if end_reason in UNFINISHED:
-            return row | {"status": "unfinished", "error": UNFINISHED[end_reason]}
-        scores = [attempt["score"] for attempt in attempts if attempt["score"] is not None] or [0.0]
-        return row | {"status": "completed", "score": scores[-1], "best_score": max(scores)}
 
-    tried = [(number, turn) for number, turn in enumerate(log.turns, 1) if turn.label == ATTEMPT]
-    for number, turn in tried:
-        answer = logged_answer(log, turn, task)
-        attempt: Row = {"turn": number, "answer": answer, "score": None}
-        if task.scores_last_attempt_only and number != tried[-1][0]:
-            attempts.append(attempt)  # the 0 that the authors log here is a placeholder
-            continue
-        if turn.evaluation is None:
-            return result("not_evaluated")
-        attempt |= {"score": 0.0, "logged_score": turn.evaluation.logged_score}
-        if answer is not None:
-            try:
-                attempt |= (await verdicts.of(instruction, answer)).model_dump(include={"score", "basis"})
-            except Fault as fault:
-                halted = {"status": "failed", "end_reason": fault.end_reason, "error": str(fault)}
-                return halted | {"n_turns": len(log.turns), "attempts": attempts}
-        if not (attempt["score"] or turn.evaluation.holds_answer) and turn.evaluation.logged_score:
-            return result("not_evaluated")  # the log passed an answer that we cannot find
-        attempts.append(attempt)
-        may_end = not turn.plays_on or number == len(log.turns)
-        if attempt["score"] >= FULL_MARKS and may_end and not task.scores_last_attempt_only:
-            return result("solved", number)
-    return result(_end_reason(log, instruction, task))
+def _grades(log: Log, task: Task) -> dict[int, Grade]:
+    grades, attempts = {}, [turn for turn in log.turns if turn.label == ATTEMPT]
+    for number, turn in enumerate(log.turns, 1):
+        grade = Grade(turn.label, "logged" if turn.label else None)
+        # Where only the last attempt counts, the 0 that the authors log for the others is a placeholder.
+        counts = turn.label == ATTEMPT and (turn is attempts[-1] or not task.scores_last_attempt_only)
+        try:
+            grade = replace(grade, answer=logged_answer(log, turn, task))
+        except Fault as fault:
+            grade = replace(grade, blocks_score=counts, halt=Halt.of(fault))
+        if counts and turn.evaluation:
+            grade = replace(grade, logged_score=turn.evaluation.logged_score)
+        elif counts:
+            grade = replace(grade, blocks_score=True, halt=_halt("not_evaluated"))
+        grades[number] = grade
+    return grades
+
+
+def _halt(end_reason: str) -> Halt:
+    return Halt(end_reason, UNFINISHED[end_reason])
 
 
 def _end_reason(log: Log, instruction: Instruction, task: Task) -> str:

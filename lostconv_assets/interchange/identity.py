@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from lostconv_assets.hashing import content_hash, identity_hash
 from lostconv_assets.home import folder_name
 from lostconv_assets.interchange.record import NO_MODEL, SCRIPTED, Log
-from lostconv_assets.runner.grading import grading_id
+from lostconv_assets.runner.gradings import grading_id
 from lostconv_assets.store.tables import IMPORTED_PREFIX, Row
 from lostconv_assets.tasks.base import JudgedTask, Task
 

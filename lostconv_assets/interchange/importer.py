@@ -33,6 +33,8 @@ class Report:
     """Conversations, new or not, by status and the error or reason beside it."""
     unreadable_files: list[str] = field(default_factory=list)
     malformed: list[str] = field(default_factory=list)
+    unread_times: list[str] = field(default_factory=list)
+    """One for each record with a timestamp that cannot be read, and where it stands."""
     left_out: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """For each reason, the conversations by instruction id."""
     unscorable_tasks: dict[str, str] = field(default_factory=dict)
@@ -41,7 +43,7 @@ class Report:
 class Importer:
     def __init__(self, home: Home, watcher: Watcher) -> None:
         self._home, self._watcher = home, watcher
-        sources = Sources.from_environment(home)
+        sources = Sources.of(home)
         self._tasks = load_tasks(sources, Prompts())
         self._catalogue = Catalogue(home, sources, self._tasks, watcher)
         self._conditions: dict[str, Row] = {}
@@ -79,6 +81,8 @@ class Importer:
             except Malformed as cause:
                 self._report.malformed.append(f"{file}, {entry.place}: {cause}")
                 continue
+            if log.unread_time:
+                self._report.unread_times.append(f"{log.unread_time[:40]!r} ({file}, {entry.place})")
             condition = condition_row(log)
             self._conditions[condition["condition_id"]] = condition
             self._wanted.add((log.task, log.task_id))

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from lostconv_assets.config.fields import describe
+from lostconv_assets.dialogue import ATTEMPT
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.records import FULL_MARKS
 
-ATTEMPT = "answer_attempt"
 OUR_LABELS = {"refuse": "refusal"}
 """Where the names differ."""
 NO_MODEL, SCRIPTED = "NA", "scripted"
@@ -174,6 +174,12 @@ class Log(_Judged):
     @cached_property
     def times(self) -> list[datetime]:
         return [time for entry in self.trace if (time := _time(entry.timestamp))]
+
+    @property
+    def unread_time(self) -> str | None:
+        """The first timestamp that is not in ISO form. 03/04 could be either day, so none is guessed."""
+        written = (entry.timestamp for entry in self.trace if entry.timestamp not in (None, ""))
+        return next((str(each) for each in written if not _time(each)), None)
 
     @property
     def cost_usd(self) -> float | None:

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from lostconv_assets.dialogue import ATTEMPT
 from lostconv_assets.interchange.record import (
-    ATTEMPT,
     EVALUATED,
     LABELLED,
     NO_MODEL,

@@ -6,20 +6,26 @@ What is written depends on the set of records alone, so neither their order nor 
 import asyncio
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby
+from typing import cast
 
+from lostconv_assets.dialogue import Turn
+from lostconv_assets.grading.conclusion import Conclusion
+from lostconv_assets.grading.grader import Grader
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
-from lostconv_assets.interchange.audit import AuditedTurn, audit_log
+from lostconv_assets.interchange.audit import audit_log
 from lostconv_assets.interchange.catalogue import Catalogue
-from lostconv_assets.interchange.grades import logged_answer, score_log
+from lostconv_assets.interchange.grades import grade_log
 from lostconv_assets.interchange.identity import evaluation_rows, grading_row, model_folder
 from lostconv_assets.interchange.record import Log, parse_log
-from lostconv_assets.runner.verdicts import Verdicts
+from lostconv_assets.records import FinishReason, Instruction
+from lostconv_assets.runner.shared_scorer import SharedScorer
+from lostconv_assets.runner.stored import StoredConversation
 from lostconv_assets.store import tables
 from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.base import Task
@@ -52,33 +58,39 @@ def store_condition(
     stored = [Imported(**row) for row in tables.LOGS.read(tables.LOGS.path(home, *place))]
     merged = _merge([*stored, *arrivals])
     grading = grading_row(merged[0].log, task)
-    keys = [{"conversation_id": each.conversation_id, "grading_id": grading["grading_id"]} for each in merged]
+    grading_id, scorer, repetitions = grading["grading_id"], SharedScorer(home, folder, task), Counter[str]()
 
-    async def score_all() -> list[Row]:
-        verdicts = Verdicts(home, folder, task)
-        return await asyncio.gather(
-            *(
-                score_log(each.log, catalogue.instruction(task.name, each.instruction_hash), task, verdicts)
-                for each in merged
-            )
+    async def grade(each: Imported, repetition: int) -> tuple[StoredConversation, Conclusion]:
+        instruction = catalogue.instruction(task.name, each.instruction_hash)
+        conversation = StoredConversation(
+            conversation_id=each.conversation_id,
+            condition_id=condition["condition_id"],
+            instruction_hash=each.instruction_hash,
+            repetition=repetition,
+            instruction_sets=each.instruction_sets,
+            grading_ids=[grading_id],
+            created_at=each.log.times[0] if each.log.times else None,
+            logged_score=each.log.logged_score,
+            logged_cost_usd=each.log.cost_usd,
+            turns=tuple(logged_turns(each.log, instruction, task)),
         )
+        return await grade_log(each.log, conversation, Grader(scorer, instruction))
 
-    scores = [key | row for key, row in zip(keys, asyncio.run(score_all()), strict=True)]
-    labels = [key | row for key, each in zip(keys, merged, strict=True) for row in _labels(each.log, task)]
-    repetitions: Counter[str] = Counter()
-    transcripts = []
-    for each in merged:
-        repetitions[each.instruction_hash] += 1
-        asked = {"condition_id": condition["condition_id"], "grading_ids": [grading["grading_id"]]}
-        audited = audit_log(each.log, catalogue.instruction(task.name, each.instruction_hash), task)
-        transcripts.append(asked | _transcript(each, repetitions[each.instruction_hash], audited))
+    async def grade_all() -> list[tuple[StoredConversation, Conclusion]]:
+        work = []
+        for each in merged:
+            repetitions[each.instruction_hash] += 1
+            work.append(grade(each, repetitions[each.instruction_hash]))
+        return await asyncio.gather(*work)
 
+    graded = asyncio.run(grade_all())
+    scores = [each.score_row(grading_id, conclusion) for each, conclusion in graded]
     tables.GRADINGS.update(tables.GRADINGS.path(home, grading["grading_id"]), [grading])
     for table, rows in (
         (tables.LOGS, [{name: getattr(each, name) for name in tables.LOGS.schema} for each in merged]),
         (tables.CONDITIONS, [condition]),
-        (tables.TRANSCRIPTS, transcripts),
-        (tables.EXTRACTED_ANSWERS, labels),
+        (tables.TRANSCRIPTS, [each.transcript_row() for each, _ in graded]),
+        (tables.EXTRACTED_ANSWERS, [row for each, _ in graded for row in each.label_rows(grading_id)]),
         (tables.SCORES, scores),
     ):
         table.update(table.path(home, *place), rows)
@@ -114,46 +126,20 @@ def _playing_order(each: Imported) -> tuple[int, list[datetime], str, str]:
     return each.log.lostconv.repetition, each.log.times[:1], str(each.log.conv_id), each.conversation_id
 
 
-def _transcript(each: Imported, repetition: int, audited: Iterable[AuditedTurn]) -> Row:
-    log = each.log
-    audits = {
-        turn.turn: {"user_flags": turn.findings and turn.findings.flags, "n_shards_left": turn.n_shards_left}
-        for turn in audited
-    }
-    return {
-        "conversation_id": each.conversation_id,
-        "instruction_hash": each.instruction_hash,
-        "repetition": repetition,
-        "instruction_sets": each.instruction_sets,
-        "created_at": log.times[0] if log.times else None,
-        "logged_score": log.logged_score,
-        "logged_cost_usd": log.cost_usd,
-        "turns": [
-            {
-                "turn": number,
-                "shard_id": turn.shard_ids[0] if len(turn.shard_ids) == 1 else None,
-                "user_message": turn.user_message,
-                "is_last": number == len(log.turns),
-                "is_planted": turn.is_planted,
-                "plays_on": turn.plays_on,
-                "reply": turn.reply,
-                "thinking": turn.thinking,
-                "finish_reason": turn.finish_reason,
-                **audits.get(number, {}),
-            }
-            for number, turn in enumerate(log.turns, 1)
-        ],
-    }
-
-
-def _labels(log: Log, task: Task) -> list[Row]:
-    return [
-        {
-            "turn": number,
-            "label": turn.label,
-            "label_source": "logged" if turn.label else None,
-            "answer": logged_answer(log, turn, task),
-            "blocks_score": False,
-        }
-        for number, turn in enumerate(log.turns, 1)
-    ]
+def logged_turns(log: Log, instruction: Instruction, task: Task) -> Iterator[Turn]:
+    audits = {each.turn: each for each in audit_log(log, instruction, task)}
+    for number, turn in enumerate(log.turns, 1):
+        audited = audits.get(number)
+        yield Turn(
+            turn=number,
+            shard_id=turn.shard_ids[0] if len(turn.shard_ids) == 1 else None,
+            user_message=turn.user_message,
+            user_flags=audited.audit.flags if audited and audited.audit else None,
+            n_shards_left=audited.n_shards_left if audited else None,
+            is_last=number == len(log.turns),
+            is_planted=turn.is_planted,
+            plays_on=turn.plays_on,
+            reply=turn.reply,
+            thinking=turn.thinking,
+            finish_reason=cast(FinishReason, turn.finish_reason),
+        )

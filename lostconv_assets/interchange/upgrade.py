@@ -16,7 +16,7 @@ from lostconv_assets.tasks.sources import Sources
 
 def regrade_imports(home: Home, watcher: Watcher) -> bool:
     """True if any was regraded."""
-    sources = Sources.from_environment(home)
+    sources = Sources.of(home)
     tasks = load_tasks(sources, Prompts())
     catalogue = Catalogue(home, sources, tasks, watcher)
     places = {

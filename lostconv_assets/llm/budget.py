@@ -1,26 +1,48 @@
-"""A hard cap on what one launch spends."""
+"""A hard cap on what one launch, or one night, spends."""
 
 import asyncio
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
-from lostconv_assets.errors import BudgetSpent
+from lostconv_assets.errors import BudgetSpent, RunStopped
+from lostconv_assets.llm.ledger import Account, Ledger
+
+POLL_SECONDS = 0.05
 
 
 class Budget:
     """Each call reserves its worst case first. It may pass from one event loop to the next between calls."""
 
-    def __init__(self, limit_usd: float) -> None:
+    def __init__(self, limit_usd: float, ledger: Path | None = None) -> None:
+        """All budgets with the same `ledger` count against one limit."""
         self.limit_usd = limit_usd
-        self.spent_usd = 0.0
-        """What the replies cost."""
-        self.doubtful_usd = 0.0
-        """The most that failed tries, such as timeouts, may have been billed."""
+        self._ledger = Ledger(ledger) if ledger else None
+        self._own, self._others = Account(), Account()
         self._held: list[float] = []
         self._waiting: deque[tuple[float, asyncio.Future[None]]] = deque()
+        self._poll: asyncio.TimerHandle | None = None
+
+    @property
+    def spent_usd(self) -> float:
+        """By this process."""
+        return self._own.spent_usd
+
+    @property
+    def doubtful_usd(self) -> float:
+        return self._own.doubtful_usd
 
     @property
     def left_usd(self) -> float:
-        return max(0.0, self.limit_usd - self.spent_usd - self.doubtful_usd)
+        return max(0.0, self.limit_usd - self._own.used_usd - self._others.used_usd)
+
+    def reconcile(self, recorded_usd: float) -> float:
+        """Counts at least what is recorded elsewhere. Gives what the ledger has on top of that."""
+        with self._accounts():
+            unrecorded = self._own.used_usd + self._others.used_usd - recorded_usd
+            self._own.spent_usd += max(0.0, -unrecorded)
+        return max(0.0, round(unrecorded, 9))
 
     async def reserve(self, usd: float) -> None:
         """Waits its turn while calls in flight may yet leave room. Follow it with `settle`."""
@@ -39,36 +61,72 @@ class Budget:
 
     def write_off(self, usd: float) -> bool:
         """Count a call that cannot wait its turn at its worst case. False if there is no room for it."""
-        has_room = not usd or usd + sum(self._held) <= self.left_usd
-        self.doubtful_usd += usd if has_room else 0.0
+        if not usd:
+            return True
+        with self._accounts():
+            has_room = self._has_room(usd)
+            self._own.doubtful_usd += usd if has_room else 0.0
         return has_room
 
     def settle(self, reserved_usd: float, *, spent_usd: float = 0.0, doubtful_usd: float = 0.0) -> None:
         if reserved_usd:
             self._held.remove(reserved_usd)
-        self.spent_usd += spent_usd
-        self.doubtful_usd += doubtful_usd
-        self._admit()
+        self._own.spent_usd += spent_usd
+        self._own.doubtful_usd += doubtful_usd
+        if reserved_usd or spent_usd or doubtful_usd:
+            self._admit()
+
+    @contextmanager
+    def _accounts(self) -> Iterator[None]:
+        with self._ledger.updating(self._own) if self._ledger else nullcontext(Account()) as self._others:
+            yield
+            self._own.reserved_usd = sum(self._held)
+
+    def _has_room(self, usd: float) -> bool:
+        return usd + sum(self._held) + self._others.reserved_usd <= self.left_usd
 
     def _admit(self) -> None:
-        while self._waiting:
-            usd, turn = self._waiting[0]
-            if turn.done():
-                pass
-            elif usd + sum(self._held) <= self.left_usd:
-                self._held.append(usd)
-                turn.set_result(None)
-            elif self._held:
-                return
-            else:
-                turn.set_exception(self._spent(usd))
-            self._waiting.popleft()
+        """A call goes only once its reservation is on disk. It never raises, as a reply may be unsaved."""
+        admitted: list[tuple[float, asyncio.Future[None]]] = []
+        try:
+            with self._accounts():
+                while self._waiting:
+                    usd, turn = self._waiting[0]
+                    if turn.done():
+                        pass
+                    elif self._has_room(usd):
+                        self._held.append(usd)
+                        admitted.append((usd, turn))
+                    elif self._held or self._others.reserved_usd:
+                        break
+                    else:
+                        turn.set_exception(self._spent(usd))
+                    self._waiting.popleft()
+        except OSError as error:
+            assert self._ledger
+            stop = RunStopped(
+                f"The ledger {self._ledger.folder} cannot be kept ({error}), so no more is spent."
+            )
+            del self._held[len(self._held) - len(admitted) :]
+            for _, turn in (each for each in (*admitted, *self._waiting) if not each[1].done()):
+                turn.set_exception(stop)
+            return
+        for _, turn in admitted:
+            turn.set_result(None)
+        if self._poll:
+            self._poll.cancel()
+        if self._waiting and self._others.reserved_usd:  # another process will not say when it has settled
+            self._poll = asyncio.get_running_loop().call_later(POLL_SECONDS, self._admit)
 
     def _spent(self, usd: float) -> BudgetSpent:
-        doubtful = f", failed tries may have cost {_dollars(self.doubtful_usd)}" if self.doubtful_usd else ""
+        spent, doubtful = (
+            self.spent_usd + self._others.spent_usd,
+            self.doubtful_usd + self._others.doubtful_usd,
+        )
+        more = f", failed tries may have cost {_dollars(doubtful)}" if doubtful else ""
         return BudgetSpent(
             f"The budget of {_dollars(self.limit_usd)} does not cover the next call, which could cost "
-            f"{_dollars(usd)}: {_dollars(self.spent_usd)} is spent{doubtful}. Run again, or raise --budget, "
+            f"{_dollars(usd)}: {_dollars(spent)} is spent{more}. Run again, or raise --budget, "
             f"to go on from here."
         )
 

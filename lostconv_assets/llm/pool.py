@@ -205,7 +205,7 @@ class ModelPool:
         async with AsyncExitStack() as held:
             if session is None:
                 session = AgentSession()
-                held.push_async_callback(session.close)
+                held.push_async_callback(session.aclose)
             async with self._until_stopped():
                 await held.enter_async_context(self._alone_until_a_reply(model))
                 await throttle.enter()

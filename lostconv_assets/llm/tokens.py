@@ -1,5 +1,6 @@
 """Counts tokens without a tokenizer."""
 
+import json
 from collections.abc import Sequence
 
 from lostconv_assets.records import Message
@@ -16,7 +17,7 @@ FEWEST_TOKENS_MISSED = 500
 
 
 def estimate_tokens(messages: Sequence[Message]) -> int:
-    return sum(FRAME_TOKENS + estimate_text_tokens(message["content"]) for message in messages)
+    return sum(FRAME_TOKENS + estimate_text_tokens(_text(message)) for message in messages)
 
 
 def estimate_text_tokens(text: str) -> int:
@@ -25,7 +26,7 @@ def estimate_text_tokens(text: str) -> int:
 
 def most_tokens(messages: Sequence[Message]) -> int:
     """An upper bound for any tokenizer, since a token holds at least one byte."""
-    return MOST_PREAMBLE_TOKENS + sum(MOST_FRAME_TOKENS + _n_bytes(each["content"]) for each in messages)
+    return MOST_PREAMBLE_TOKENS + sum(MOST_FRAME_TOKENS + _n_bytes(_text(each)) for each in messages)
 
 
 def is_too_few(n_tokens: int, messages: Sequence[Message]) -> bool:
@@ -34,6 +35,12 @@ def is_too_few(n_tokens: int, messages: Sequence[Message]) -> bool:
         return False
     n_characters = sum(len(" ".join(each["content"].split())) for each in messages)  # padding packs well
     return n_tokens < n_characters / MOST_CHARACTERS_A_TOKEN
+
+
+def _text(message: Message) -> str:
+    return (
+        message["content"] + json.dumps(calls) if (calls := message.get("tool_calls")) else message["content"]
+    )
 
 
 def _n_bytes(text: str) -> int:

@@ -1,15 +1,17 @@
 """A pinned baseline: a copy of an evaluation's scores, which only a new scorer version can move."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import chain, repeat
 from pathlib import Path
+from statistics import fmean
 
 from duckdb import DuckDBPyConnection
 
 from lostconv_assets.home import Home, folder_name
 from lostconv_assets.regression.lookup import reread
-from lostconv_assets.regression.sides import Result, Side
+from lostconv_assets.regression.sides import JUDGED_SETTING, Result, Side
 from lostconv_assets.store.documents import Document
 
 
@@ -64,6 +66,29 @@ def regraded(warehouse: DuckDBPyConnection, baseline: Baseline) -> Baseline:
                 if pinned.task == task:
                     results[setting][key] = _same_runs(pinned, now.results.get(setting, {}).get(key))
     return baseline.model_copy(update={"side": side.model_copy(update={"terms": terms, "results": results})})
+
+
+def describe_regrade(pinned: Baseline, current: Baseline) -> str | None:
+    """How far today's scorers have moved its SHARDED scores. None if they are still its own."""
+    if pinned.side.terms[JUDGED_SETTING] == current.side.terms[JUDGED_SETTING]:
+        return None
+    means: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    n_changed = n_unfinished = 0
+    for key, result in pinned.side.judged.items():
+        runs = list(zip(result.scores, current.side.judged[key].scores, strict=True))
+        pairs = [(old, new) for old, new in runs if old is not None and new is not None]
+        n_changed += sum(old != new for old, new in pairs)
+        n_unfinished += sum(old is not None and new is None for old, new in runs)
+        means[result.task] += [_means(pairs)] if pairs else []
+    note = f"Today's scorers regraded the baseline: {n_changed:,} of its SHARDED scores changed"
+    if by_task := [_means(pairs) for pairs in means.values() if pairs]:
+        before, after = _means(by_task)
+        note += f", and it moved from {before:.1f} to {after:.1f}"
+    return note + (f", leaving out {n_unfinished:,} that now have no score." if n_unfinished else ".")
+
+
+def _means(pairs: list[tuple[float, float]]) -> tuple[float, float]:
+    return fmean(old for old, _ in pairs), fmean(new for _, new in pairs)
 
 
 def _same_runs(pinned: Result, now: Result | None) -> Result:

@@ -63,7 +63,7 @@ TRAITS = """
         ', ', 'temperature ' || min(temperature), max(max_tokens) || ' tokens',
         'system prompt ' || to_json(left(min(system_prompt), 60)),
         'remedy version ' || min(remedy_version), 'remedy by ' || min(remedy_model),
-        'user ' || coalesce(min(evaluations.user_model), 'scripted'),
+        'user ' || coalesce(min(evaluations.user_model), max(evaluations.user_mode)),
         'labels by ' || min(labeller), 'judge ' || min(judge))
     from evaluations join conditions using (condition_id) left join gradings using (grading_id)
     where evaluation_id = ?"""

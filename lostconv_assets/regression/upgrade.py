@@ -6,7 +6,7 @@ from lostconv_assets.home import Home
 from lostconv_assets.interchange.upgrade import regrade_imports
 from lostconv_assets.regression.baseline import Baseline, regraded
 from lostconv_assets.regression.sides import JUDGED_SETTING
-from lostconv_assets.runner.grading import Grading
+from lostconv_assets.runner.gradings import Grading
 from lostconv_assets.runner.upgrade import regrade_home
 from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.store.warehouse import is_outdated, open_warehouse, publish

@@ -42,7 +42,8 @@ def user_of(row: Row) -> str:
     if not row["user_model"]:
         return "none (one turn)" if row["user_mode"] == "none" else f"{row['user_mode']}{going_on}"
     temperature = "" if row["user_temperature"] is None else f" at temperature {row['user_temperature']:g}"
-    return f"played by {row['user_model']}{temperature}{going_on}"
+    kind = "" if row["user_mode"] == "model" else f"{row['user_mode']}, "
+    return f"{kind}played by {row['user_model']}{temperature}{going_on}"
 
 
 def grading_of(*rows: Row) -> str:

@@ -1,19 +1,17 @@
 """A condition: everything that is sent to make a conversation, apart from the instruction."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from lostconv_assets.conversation.context import Context
+from lostconv_assets.conversation.episode import Scenario
+from lostconv_assets.conversation.settings.base import Setting
+from lostconv_assets.dialogue import Turn
 from lostconv_assets.hashing import content_hash, identity_hash
-from lostconv_assets.records import Instruction, Shard
+from lostconv_assets.records import Instruction
 from lostconv_assets.runner.chunk import conversation_id
-from lostconv_assets.runner.remedying import AppliedRemedy
-from lostconv_assets.runner.scene import Cue, Scene, Turn
-from lostconv_assets.runner.scripts import Step, steps_of
-from lostconv_assets.runner.settings import SETTINGS, Setting
-from lostconv_assets.runner.speakers import Speaker
-from lostconv_assets.runner.users import User
+from lostconv_assets.runner.speakers import AppliedRemedy, AppliedUser, Speaker
 from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.base import Task
 
@@ -23,7 +21,7 @@ class Condition:
     assistant: Speaker
     task: Task
     setting: Setting
-    user: User
+    user: AppliedUser
     plays_on: bool = False
     remedy: AppliedRemedy | None = None
     """Only in a multi-turn setting."""
@@ -37,7 +35,7 @@ class Condition:
                 "setting": self.setting.name,
                 "prompts": self._prompts_hash,
                 "user": self.user.user_id if self.setting.is_multi_turn else None,
-                "plays_on": (self.plays_on and self.setting.is_multi_turn) or None,
+                "plays_on": self.scenario.plays_on or None,
                 "remedy": self.remedy.remedy_id if self.remedy else None,
             }
         )
@@ -45,19 +43,28 @@ class Condition:
     @cached_property
     def base(self) -> "Condition | None":
         """The condition whose conversations this one continues."""
-        return replace(self, setting=SETTINGS[self.setting.continues]) if self.setting.continues else None
+        return replace(self, setting=self.setting.continues) if self.setting.continues else None
 
-    def shards(self, instruction: Instruction) -> Sequence[Shard]:
-        return self.setting.shards(self.task.playable_shards(instruction))
+    @cached_property
+    def scenario(self) -> Scenario:
+        remedy, plays_on = (
+            self.remedy.remedy if self.remedy else None,
+            self.plays_on and self.setting.is_multi_turn,
+        )
+        return Scenario(
+            self.setting, self.user.simulator, remedy, self.assistant.model.system_prompt, plays_on
+        )
 
-    def steps(self, instruction: Instruction, repetition: int) -> list[Step] | None:
-        """None where the setting has no script, and empty where it does not apply."""
-        script = self.setting.script
-        return steps_of(script, self.task, instruction, repetition) if script else None
+    @property
+    def speakers(self) -> list[Speaker]:
+        """The models that playing it may call, apart from the graders."""
+        user = self.user.speaker if self.setting.is_multi_turn else None
+        return [each for each in (self.assistant, self.remedy.speaker if self.remedy else None, user) if each]
 
-    async def cue(self, scene: Scene, turns: Sequence[Turn]) -> Cue:
-        cue = await self.setting.cue(scene, self.user, turns)
-        return replace(cue, plays_on=True) if self.plays_on and self.setting.is_multi_turn else cue
+    def outline(self, instruction: Instruction, repetition: int) -> list[Turn]:
+        """Empty where the setting does not apply."""
+        shards = self.setting.shards(self.task.playable_shards(instruction))
+        return self.setting.outline(Context(self.task, instruction, shards, repetition))
 
     def conversation_id(self, instruction: Instruction, repetition: int) -> str:
         return conversation_id(self.condition_id, instruction.instruction_hash, repetition)
@@ -80,10 +87,10 @@ class Condition:
             "extra_json": json.dumps(model.sampling_extra, sort_keys=True) if model.sampling_extra else None,
             "prompts_hash": self._prompts_hash,
             "framing_hash": content_hash(sorted(full.items() & sharded.items())),
-            "user_mode": "model" if user else "scripted" if self.setting.is_multi_turn else "none",
+            "user_mode": self.user.simulator.name if self.setting.is_multi_turn else "none",
             "user_model": user.model_id if user else None,
             "user_temperature": user.temperature if user else None,
-            "plays_on": self.plays_on and self.setting.is_multi_turn,
+            "plays_on": self.scenario.plays_on,
             "remedy": remedy.name if remedy else None,
             "remedy_version": remedy.remedy.version if remedy else None,
             "remedy_model": remedy.speaker.model_id if remedy and remedy.speaker else None,

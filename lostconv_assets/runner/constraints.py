@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from lostconv_assets.dialogue import Turn
 from lostconv_assets.errors import Fault, RunStopped
+from lostconv_assets.grading.constraint_judge import PROMPTS, judge_constraints
+from lostconv_assets.grading.judge import ModelJudge
 from lostconv_assets.hashing import content_hash
-from lostconv_assets.llm.thinking import without_thinking
 from lostconv_assets.records import FULL_MARKS, Instruction, Shard
-from lostconv_assets.runner.calls import Caller, Line
+from lostconv_assets.runner.caller import Caller, Client
+from lostconv_assets.runner.chunk import ChunkCalls
 from lostconv_assets.runner.conditions import Condition
-from lostconv_assets.runner.constraint_judge import PROMPTS, judge_constraints
-from lostconv_assets.runner.judges import ModelJudge
+from lostconv_assets.runner.jobs import Job, then
 from lostconv_assets.runner.plan import Plan
-from lostconv_assets.runner.workers import Job
-from lostconv_assets.store.journal import Journal
-from lostconv_assets.store.tables import CONSTRAINTS, SCORES, TRANSCRIPTS, Row
+from lostconv_assets.store.tables import CONSTRAINTS, SCORES, Row
 from lostconv_assets.tasks.base import Task
 
 RULES_VERSION = 1
@@ -79,55 +79,53 @@ class ChunkToCheck:
         rows = (self._rows.get(final.conversation_id, {}) for final in self.wanting)
         return [row["error"] for row in rows if row.get("error")]
 
-    def jobs(self, line: Line) -> Iterator[Job]:
-        journal, n_left = Journal(self._chunk.journal), len(self.wanting)
+    def jobs(self, client: Client) -> list[Job]:
+        calls = ChunkCalls(client, self._chunk, None, [self._judge], self._grading.grader_id)
 
         async def check(final: FinalAnswer) -> None:
-            nonlocal n_left
-            key = final.conversation_id
-            self._rows[key] = await self._checked(final, Caller(line, journal, key))
-            n_left -= 1
-            if not n_left:
-                journal.close()
-                CONSTRAINTS.write(self._path, list(self._rows.values()))
+            caller = calls.caller(final.instruction.instruction_hash)
+            self._rows[final.conversation_id] = await self._checked(final, caller)
 
-        return (partial(check, final) for final in self.wanting)
+        def finish() -> None:
+            calls.close()
+            CONSTRAINTS.write(self._path, list(self._rows.values()))
+
+        return then([partial(check, final) for final in self.wanting], finish)
 
     def _is_wanting(self, final: FinalAnswer) -> bool:
-        """A launch with no judge leaves an earlier one's verdicts as they are."""
+        """A launch with no judge leaves an earlier one's rulings as they are."""
         row = self._rows.get(final.conversation_id)
         if row is None or row["answer_hash"] != final.answer_hash:
             return True
-        is_ruled = all(verdict["basis"] not in (None, "judge") for verdict in row["verdicts"])
+        is_ruled = all(each["basis"] not in (None, "judge") for each in row["verdicts"])
         return not is_ruled and self._judge_id not in (None, row["judge_id"])
 
     async def _checked(self, final: FinalAnswer, caller: Caller) -> Row:
         row: Row = {"conversation_id": final.conversation_id, "grading_id": self._grading.grading_id}
-        verdicts = {fact.shard_id: (is_kept, basis) for fact, is_kept, basis in final.by_rule}
+        facts_kept = {fact.shard_id: (is_kept, basis) for fact, is_kept, basis in final.by_rule}
         if self._judge and final.attempt and (facts := final.undecided):
             turn = final.attempt["turn"]
-            judge = ModelJudge(self._judge, caller, turn, self._grading.grader_id)
-            reply = without_thinking(self._turns[final.conversation_id][turn - 1]["reply"])
+            judge = ModelJudge(self._judge.model.name, str(self._judge_id), caller, turn)
+            reply = self._turns[final.conversation_id][turn - 1].graded_text
             try:
                 rulings = await judge_constraints(judge, final.task, final.instruction, facts, reply)
             except (Fault, RunStopped) as error:
                 row["error"] = str(error)
             else:
-                verdicts |= {
+                facts_kept |= {
                     fact.shard_id: (kept, "judge") for fact, kept in zip(facts, rulings, strict=True)
                 }
                 row |= {"judge": self._judge.model_id, "judge_id": self._judge_id}
         listed = [
-            {"shard_id": key, "is_kept": kept, "basis": basis} for key, (kept, basis) in verdicts.items()
+            {"shard_id": key, "is_kept": kept, "basis": basis} for key, (kept, basis) in facts_kept.items()
         ]
         return (
             dict.fromkeys(CONSTRAINTS.schema) | row | {"answer_hash": final.answer_hash, "verdicts": listed}
         )
 
     @cached_property
-    def _turns(self) -> dict[str, list[Row]]:
-        rows = TRANSCRIPTS.read(self._chunk.transcripts, ["conversation_id", "turns"])
-        return {row["conversation_id"]: row["turns"] for row in rows}
+    def _turns(self) -> dict[str, tuple[Turn, ...]]:
+        return {each.conversation_id: each.turns for each in self._chunk.read()}
 
 
 def chunks_to_check(plan: Plan) -> Iterator[ChunkToCheck]:
@@ -136,6 +134,6 @@ def chunks_to_check(plan: Plan) -> Iterator[ChunkToCheck]:
             yield ChunkToCheck(plan, condition, repetition)
 
 
-def constraint_jobs(plan: Plan, line: Line) -> Iterator[Job]:
+def constraint_jobs(plan: Plan, client: Client) -> Iterator[Job]:
     for chunk in chunks_to_check(plan):
-        yield from chunk.jobs(line)
+        yield from chunk.jobs(client)

@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
 
+from lostconv_assets.conversation.remedies.base import Remedy
+from lostconv_assets.conversation.users.base import UserSimulator
+from lostconv_assets.grading import labeller
+from lostconv_assets.grading.constraint_judge import PROMPTS as CONSTRAINT_PROMPTS
 from lostconv_assets.llm.catalogue import is_reasoning
 from lostconv_assets.llm.ids import LOCAL, split_id
 from lostconv_assets.llm.pool import ModelPool
@@ -12,11 +15,10 @@ from lostconv_assets.llm.pricing import price
 from lostconv_assets.llm.tokens import FRAME_TOKENS, estimate_text_tokens
 from lostconv_assets.records import Instruction, Role
 from lostconv_assets.runner.conditions import Condition
-from lostconv_assets.runner.constraint_judge import PROMPTS as CONSTRAINT_PROMPTS
 from lostconv_assets.runner.constraints import ChunkToCheck
 from lostconv_assets.runner.plan import Plan, Selected
+from lostconv_assets.runner.play_jobs import find_pending
 from lostconv_assets.runner.speakers import Speaker
-from lostconv_assets.runner.transcripts import find_pending
 from lostconv_assets.store.journal import read_journal
 from lostconv_assets.store.tables import TRANSCRIPTS
 from lostconv_assets.tasks.base import JudgedTask
@@ -30,7 +32,7 @@ TOKENS_A_SECOND = 50
 LOCAL_TOKENS_A_SECOND = 35
 """All slots together on two cores, reading included."""
 
-Call = tuple[Speaker, int, int]
+ExpectedCall = tuple[Speaker, int, int]
 """Who is asked, at which turn, with how many prompt tokens."""
 
 
@@ -57,9 +59,9 @@ class Estimate:
 def estimate(plan: Plan, pool: ModelPool) -> Estimate:
     total, calls = Estimate(), Counter[tuple[Role, int]]()
     for condition in plan.conditions:
-        calls_of: dict[str, list[Call]] = {}
+        calls_of: dict[str, list[ExpectedCall]] = {}
         for repetition in plan.repetitions:
-            if condition.setting.script:  # each repetition has its own
+            if condition.setting.is_script:  # each repetition has its own
                 calls_of.clear()
             pending, _ = find_pending(plan, condition, repetition)
             paid, last_turns = _already_paid(plan, condition, repetition) if pending else (set(), {})
@@ -104,58 +106,52 @@ def _constraint_checks(
 ) -> Iterator[int]:
     """The prompt tokens of each, if every conversation still to be played ends with a wrong answer."""
     finals = ChunkToCheck(plan, condition, repetition).wanting
-    unplayed = (each.instruction for each in pending if condition.steps(each.instruction, repetition))
+    unplayed = (each.instruction for each in pending if condition.outline(each.instruction, repetition))
     prompts = condition.task.prompts.starting_with(CONSTRAINT_PROMPTS).values()
     for instruction in (*unplayed, *(final.instruction for final in finals if final.undecided)):
         yield _tokens(*prompts) + 2 * _tokens(*(shard.text for shard in instruction.shards)) + REPLY_TOKENS
 
 
-def _calls(plan: Plan, condition: Condition, instruction: Instruction, repetition: int) -> Iterator[Call]:
+def _calls(
+    plan: Plan, condition: Condition, instruction: Instruction, repetition: int
+) -> Iterator[ExpectedCall]:
+    """The setting outlines the turns; the user, the remedy and the task each say how often they ask."""
     task, assistant, grading = condition.task, condition.assistant, plan.gradings[condition.task.name]
-    shards, steps = condition.shards(instruction), condition.steps(instruction, repetition)
-    planted = {turn: _tokens(step.replies[0]) for turn, step in enumerate(steps or [], 1) if step.replies}
-    if steps is not None:
-        messages = [_tokens(step.message) for step in steps]
-    elif condition.setting.is_multi_turn:
-        messages = [_tokens(task.shard_message(instruction, shard)) for shard in shards]
-        if condition.setting.name == "snowball":
-            messages = list(accumulate(messages))
-        if condition.base:
-            messages.append(_tokens(task.concat_message(instruction, shards)))
-    elif condition.setting.form == "full":
-        messages = [_tokens(task.full_message(instruction))]
-    else:
-        messages = [_tokens(task.concat_message(instruction, shards))]
+    askers: list[tuple[Speaker | None, UserSimulator | Remedy]] = []
+    askers += [(condition.user.speaker, condition.user.simulator)] if condition.setting.asks_user else []
+    askers += [(condition.remedy.speaker, condition.remedy.remedy)] if condition.remedy else []
 
     def prompts(prefix: str) -> int:
         return _tokens(*task.prompts.starting_with(prefix).values())
 
     system = _tokens(assistant.model.system_prompt or "", task.system_prompt(instruction))
-    reply, dialogue = min(REPLY_TOKENS, assistant.max_tokens), 0
-    for turn, message in enumerate(messages, 1):
-        is_last = turn == len(messages)
-        if condition.base and not is_last:  # paid for in the conversation that it continues
-            dialogue += message + reply
+    reply, turns = min(REPLY_TOKENS, assistant.max_tokens), condition.outline(instruction, repetition)
+    # What it continues is paid for in that conversation.
+    continued = condition.base.outline(instruction, repetition) if condition.base else []
+    said = sum(_tokens(turn.user_message) for turn in continued)
+    dialogue, all_said = said + reply * len(continued), sum(_tokens(turn.said) for turn in turns)
+    for number, turn in enumerate(turns, len(continued) + 1):
+        message = _tokens(turn.user_message)
+        for speaker, asker in askers:
+            if speaker and number >= asker.first_turn:
+                own = _tokens(*asker.prompts.values()) // asker.calls_a_turn
+                shown = all_said if speaker.role == "user" else message
+                yield from [(speaker, number, own + dialogue + shown)] * asker.calls_a_turn
+        if turn.is_planted:
+            dialogue += message + _tokens(turn.reply)
             continue
-        if turn > 1 and condition.user.speaker and not condition.base:
-            yield condition.user.speaker, turn, prompts("simulation/user") + sum(messages) + dialogue
-        if (applied := condition.remedy) and applied.speaker and turn >= applied.remedy.first_turn:
-            own = _tokens(*applied.remedy.prompts.values()) // applied.remedy.calls_a_turn
-            yield from [(applied.speaker, turn, own + dialogue + message)] * applied.remedy.calls_a_turn
-        if turn in planted:  # a remedy may still ask about it, at the next turn
-            dialogue += message + planted[turn]
-            continue
-        yield assistant, turn, system + dialogue + message
-        dialogue += message + reply
-        if grading.labeller and (plan.labels_all or is_last):
-            yield (
-                grading.labeller.speaker,
-                turn,
-                prompts("simulation/labeller") + sum(messages[:turn]) + reply,
+        yield assistant, number, system + dialogue + message
+        dialogue, said = dialogue + message + reply, said + _tokens(turn.said)
+        if grading.labeller and (plan.labels_all or turn.is_last):
+            yield grading.labeller, number, prompts(labeller.PROMPTS) + said + reply
+        if (
+            grading.judge
+            and isinstance(task, JudgedTask)
+            and (turn.is_last or not task.scores_last_attempt_only)
+        ):
+            yield from [(grading.judge, number, prompts(f"{task.name}/judge") + reply)] * task.judge_calls(
+                instruction
             )
-        if grading.judge and isinstance(task, JudgedTask) and (is_last or not task.scores_last_attempt_only):
-            for _ in range(task.judge_calls(instruction)):
-                yield grading.judge, turn, prompts(f"{task.name}/judge") + reply
 
 
 def _tokens(*texts: str) -> int:

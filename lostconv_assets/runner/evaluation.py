@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 
 from lostconv_assets.hashing import identity_hash
 from lostconv_assets.runner.conditions import Condition
-from lostconv_assets.runner.remedying import AppliedRemedy
-from lostconv_assets.runner.speakers import Speaker
-from lostconv_assets.runner.users import User
+from lostconv_assets.runner.speakers import AppliedRemedy, AppliedUser, Speaker
 from lostconv_assets.store.tables import Row
 
 
 @dataclass(frozen=True)
 class Evaluation:
     assistant: Speaker
-    user: User
+    user: AppliedUser
     conditions: Sequence[Condition]
     protocol_id: str
     """Hashes the user, labeller, judge and prompts: what must match for two models to be ranked."""
@@ -30,7 +28,7 @@ class Evaluation:
         )
 
     def with_remedy(self, remedy: AppliedRemedy) -> "Evaluation":
-        """It shares its single-turn conditions with this one."""
+        """This evaluation with a remedy. Its FULL and CONCAT results are reused."""
         conditions = [
             replace(each, remedy=remedy) if each.setting.is_multi_turn else each for each in self.conditions
         ]
@@ -41,7 +39,7 @@ class Evaluation:
             "evaluation_id": self.evaluation_id,
             "protocol_id": self.protocol_id,
             "remedy": self.remedy.name if self.remedy else None,
-            "user_mode": "model" if self.user.speaker else "scripted",
+            "user_mode": self.user.simulator.name,
             "user_model": self.user.speaker.model_id if self.user.speaker else None,
             "task": condition.task.name,
             "setting": condition.setting.name,

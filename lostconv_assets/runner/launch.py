@@ -5,19 +5,19 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 
-from lostconv_assets.config.file import Config
 from lostconv_assets.config.models import EMBEDDED_MODEL
 from lostconv_assets.config.options import DEFAULT_BUDGET_USD, Arm, RunOptions
+from lostconv_assets.conversation.settings.registry import settings
+from lostconv_assets.conversation.users.registry import users
 from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.errors import InputError
-from lostconv_assets.home import Home
 from lostconv_assets.instructions.sets import InstructionSet, load_set
 from lostconv_assets.instructions.validation import Validation, sources_needed, validate_set
 from lostconv_assets.llm.budget import Budget
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Instruction
 from lostconv_assets.runner.plan import Selected
-from lostconv_assets.runner.settings import SETTINGS
+from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Source, Sources
@@ -28,16 +28,17 @@ OUR_DEFAULTS = RunOptions(
 
 
 class Launch:
-    def __init__(self, options: RunOptions, config: Config, watcher: Watcher) -> None:
-        self.options = config.complete(options).over(OUR_DEFAULTS)
-        self.config, self.watcher = config, watcher
-        self.home = Home.from_environment()
-        self.sources = Sources.from_environment(self.home)
+    def __init__(self, spec: RunSpec, watcher: Watcher) -> None:
+        self.spec, self.watcher, self.home = spec, watcher, spec.home
+        self.config = config = spec.config
+        self.options = config.complete(spec.options).over(OUR_DEFAULTS)
+        self.sources = Sources.of(self.home)
         self.prompts = Prompts(Path(self.options.prompts) if self.options.prompts else None)
         self.tasks = load_tasks(self.sources, self.prompts)
-        self.budget = Budget(self.options.budget or 0.0)
-        named = [SETTINGS[name] for name in _known("setting", self.options.settings, list(SETTINGS))]
-        continued = [SETTINGS[setting.continues] for setting in named if setting.continues]
+        self.budget = Budget(self.options.budget or 0.0, self.home.ledgers / spec.ledger)
+        self.users, known = users(self.prompts), settings()
+        named = [known.get(name) for name in _known("setting", self.options.settings, known.names)]
+        continued = [setting.continues for setting in named if setting.continues]
         self.settings = [setting for setting in continued if setting not in named] + named
         self.arms = config.experiment(self.options.experiment).arms or config.defaults.arms or [Arm()]
         self._named_tasks = _known("task", self.options.tasks, list(self.tasks))

@@ -2,22 +2,22 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 
 from filelock import FileLock, Timeout
 
 from lostconv_assets.errors import Interrupted, RunStopped
 from lostconv_assets.llm.pool import ModelPool
-from lostconv_assets.runner.calls import Line, Spending
+from lostconv_assets.runner.caller import Client, Spending
 from lostconv_assets.runner.interrupts import interruptible
+from lostconv_assets.runner.jobs import Job, work_through
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.notices import notices
 from lostconv_assets.runner.plan import model_folder
 from lostconv_assets.runner.roles import check_room
 from lostconv_assets.runner.served import ServedVersion
 from lostconv_assets.runner.speakers import Speaker
-from lostconv_assets.runner.workers import Job, work_through
 
 
 class ModelAccess:
@@ -28,6 +28,7 @@ class ModelAccess:
         self._journal_folder = launch.home.journal / model_folder(speaker)
         self.served = ServedVersion(self._journal_folder, speaker)
         self._held = ExitStack()
+        self._running_loop: asyncio.AbstractEventLoop | None = None
 
     def check(self, speaker: Speaker) -> None:
         """Raise InputError for a speaker that could not be called. Sends nothing."""
@@ -42,7 +43,15 @@ class ModelAccess:
 
     def hold(self) -> None:
         """Wait until no other run uses the model, and keep it until `close`."""
-        _ = self._line
+        _ = self._client
+
+    def interrupt(self, interruption: Interrupted) -> None:
+        """From another thread: no further call is made, and those in flight are saved."""
+        if (loop := self._running_loop) is None:
+            self.pool.stop(interruption)
+        else:
+            with suppress(RuntimeError):  # it has ended meanwhile
+                loop.call_soon_threadsafe(self.pool.stop, interruption)
 
     def close(self) -> None:
         self._held.close()
@@ -55,14 +64,14 @@ class ModelAccess:
         self.launch.watcher.begin(activity, total)
         try:
             for jobs in phases:
-                self._loop.run(interruptible(work_through(jobs, n_workers, self._abandon), self._interrupt))
+                self._loop.run(interruptible(work_through(jobs, n_workers, self._abandon), self._on_signal))
         finally:
             self.launch.watcher.end()
 
     def _abandon(self, error: Exception) -> None:
         self.pool.stop(RunStopped(str(error)))
 
-    def _interrupt(self, interruption: Interrupted) -> None:
+    def _on_signal(self, interruption: Interrupted) -> None:
         self.launch.watcher.warn(
             "Stopping once the calls in flight are saved. Press Ctrl-C again to stop now."
         )
@@ -72,10 +81,11 @@ class ModelAccess:
     def _loop(self) -> asyncio.Runner:
         runner = self._held.enter_context(asyncio.Runner())
         self._held.callback(lambda: runner.run(self.pool.close()))
+        self._running_loop = runner.get_loop()
         return runner
 
     @cached_property
-    def _line(self) -> Line:
+    def _client(self) -> Client:
         """Taking it takes the model's lock, which is held until the run ends."""
         home, folder = self.launch.home, model_folder(self.speaker)
         home.locks.mkdir(parents=True, exist_ok=True)
@@ -86,11 +96,11 @@ class ModelAccess:
             self.launch.watcher.say(f"Another run is using {self.speaker.model.name}. Waiting for it to end.")
             lock.acquire()
         self._held.callback(lock.release)
-        return self._unlocked_line()
+        return self._unlocked_client()
 
-    def _unlocked_line(self) -> Line:
+    def _unlocked_client(self) -> Client:
         launch = self.launch
         retries_unreadable = bool(launch.options.retry_unreadable)
-        return Line(
+        return Client(
             self.pool, self._journal_folder, self.served, self.spending, launch.warn_once, retries_unreadable
         )

@@ -1,42 +1,53 @@
-"""One model's part of a launch: its plan and its three stages."""
+"""One model's part of a launch: its plans, played and graded."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
-from lostconv_assets.errors import InputError
+from lostconv_assets.errors import InputError, Interrupted
 from lostconv_assets.instructions.validation import store_validation
 from lostconv_assets.runner.chunk import Chunk, journalled_chunks, stored_chunks
 from lostconv_assets.runner.constraints import chunks_to_check, constraint_jobs
-from lostconv_assets.runner.derived import Derivation, derivation_jobs
-from lostconv_assets.runner.extraction import Extractor
-from lostconv_assets.runner.grading import Grading
+from lostconv_assets.runner.grade_jobs import grade_jobs
+from lostconv_assets.runner.gradings import Grading
+from lostconv_assets.runner.jobs import Job
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_access import ModelAccess
 from lostconv_assets.runner.outcome import Outcome, read_outcome
 from lostconv_assets.runner.plan import Plan
 from lostconv_assets.runner.planner import check_grading, make_plan
+from lostconv_assets.runner.play_jobs import Tally, find_pending, play_jobs
 from lostconv_assets.runner.roles import choose_assistant, choose_helpers
-from lostconv_assets.runner.scoring import Scorer
-from lostconv_assets.runner.transcripts import Tally, conversation_jobs, find_pending
 from lostconv_assets.runner.truncation import truncation_warning
 from lostconv_assets.runner.upgrade import regrade_home
-from lostconv_assets.runner.workers import Job
 
 Item = TypeVar("Item")
+PlanSource = Callable[[Callable[[Plan], None]], None]
+"""Is given a function that plays a plan, and calls it for each plan that it wants, as the scores come in."""
 
 
 class ModelRun(ModelAccess):
-    def __init__(self, launch: Launch, model: str) -> None:
+    def __init__(
+        self, launch: Launch, model: str, plan: Plan | None = None, source: PlanSource | None = None
+    ) -> None:
+        """With no `source` it plays `plan`, which by default is all that the launch asks for."""
         self.assistant = choose_assistant(launch, model)
         super().__init__(launch, self.assistant)
         self.tally = Tally(launch.watcher.advance)
         self.outcome: Outcome | None = None
         """Known once it is scored."""
+        self._plan, self._source, self._is_graded = plan, source, False
 
-    @cached_property
+    @property
     def plan(self) -> Plan:
-        return make_plan(self.launch, self.assistant.model.name)
+        """The one in hand: after `simulate`, the last that was played."""
+        self._plan = self._plan or make_plan(self.launch, self.assistant.model.name)
+        return self._plan
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it has scores, lacks none, and was not stopped by hand."""
+        outcome, is_stopped = self.outcome, isinstance(self.pool.stopped, Interrupted)
+        return bool(outcome and outcome.statuses["completed"] and not outcome.shortfall and not is_stopped)
 
     def check_models(self) -> None:
         """Refuse, before any money is spent, what could not work. With nothing to do, no key is needed."""
@@ -61,7 +72,29 @@ class ModelRun(ModelAccess):
             self.launch.warn_once(warning)
 
     def simulate(self) -> None:
-        line = self._line
+        """Play what is missing, and store it with the grades made in play."""
+        if self._source:
+            self._source(self._play)
+        else:
+            self._play(self.plan)
+
+    def extract(self) -> Outcome:
+        """Label what play left unlabelled, and regrade."""
+        plan = self.plan
+        self._grade("Labelling", plan.conversation_ids if plan.labels_all else lambda chunk: ())
+        return read_outcome(plan)
+
+    def score(self) -> Outcome:
+        """Fill the gaps that keep a conversation from its score, unless `extract` has just tried to."""
+        if not self._is_graded:
+            self._grade("Scoring", lambda chunk: ())
+        if self.plan.recovery_conditions:
+            self._work("Checking constraints", None, iter([constraint_jobs(self.plan, self._client)]))
+        self.outcome = read_outcome(self.plan)
+        return self.outcome
+
+    def _play(self, plan: Plan) -> None:
+        client, self._plan, self._is_graded = self._client, plan, False
         regrade_home(self.launch.home, self.launch.watcher, self.plan.gradings, held=self.plan.model_folder)
         self.check_models()
         for _, validation in self.launch.validations:
@@ -74,52 +107,28 @@ class ModelRun(ModelAccess):
         self.plan.store()
         # A conversation that continues another starts once that one is stored.
         phases = (
-            conversation_jobs(self.plan, conditions, line, self.tally)
+            play_jobs(self.plan, conditions, client, self.tally)
             for conditions in _in_phases(self.plan.conditions, lambda each: each.base is not None)
         )
         self._work(self.assistant.model.name, self.plan.n_conversations, phases)
 
-    def extract(self) -> Outcome:
-        plan = self.plan
-
-        def extractor(chunk: Chunk, grading: Grading) -> Extractor:
-            return Extractor(chunk, grading, plan.conversation_ids(chunk) if plan.labels_all else frozenset())
-
-        self._derive("Labelling", extractor)
-        return read_outcome(self.plan)
-
-    def score(self) -> Outcome:
-        self._derive("Scoring", Scorer)
-        if self.plan.recovery_conditions:
-            self._work("Checking constraints", None, iter([constraint_jobs(self.plan, self._line)]))
-        self.outcome = read_outcome(self.plan)
-        return self.outcome
-
-    def _derive(self, activity: str, derivation: Callable[[Chunk, Grading], Derivation]) -> None:
-        gradings = list(self.plan.gradings.values())
+    def _grade(self, activity: str, label_all: Callable[[Chunk], Collection[str]]) -> None:
+        plan, client = self.plan, self._client
+        gradings = list(plan.gradings.values())
         # Rules cost nothing, so what an earlier run left ungraded under them is caught up too.
-        gradings += [
-            Grading(grading.task, grading.verdicts)
-            for grading in gradings
-            if grading.labeller or grading.judge
-        ]
-        home, line = self.launch.home, self._line
+        gradings += [Grading(each.scorer) for each in gradings if each.labeller or each.judge]
+        stored = list(filter(plan.covers, stored_chunks(plan.home, plan.model_folder)))
         phases = (
-            derivation_jobs(derivation, home, chunks, gradings, line)
-            for chunks in _in_phases(self._stored_chunks(), lambda each: each.base is not None)
+            grade_jobs(plan.home, chunks, gradings, client, label_all)
+            for chunks in _in_phases(stored, lambda each: each.base is not None)
         )
         self._work(activity, None, phases)
+        self._is_graded = True
 
     def _work(self, activity: str, total: int | None, phases: Iterator[Iterator[Job]]) -> None:
         self._work_through(activity, total, phases, self.plan.speakers)
-        for chunk in self._journalled_chunks():
+        for chunk in filter(self.plan.covers, journalled_chunks(self.plan.home, self.plan.model_folder)):
             chunk.store_calls()
-
-    def _stored_chunks(self) -> list[Chunk]:
-        return stored_chunks(self.launch.home, self.plan.model_folder)
-
-    def _journalled_chunks(self) -> list[Chunk]:
-        return journalled_chunks(self.launch.home, self.plan.model_folder)
 
 
 def _in_phases(items: list[Item], is_later: Callable[[Item], bool]) -> list[list[Item]]:

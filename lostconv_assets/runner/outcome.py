@@ -30,6 +30,16 @@ class Outcome:
     """Instructions whose first prompt the model refused."""
 
     @property
+    def warnings(self) -> list[str]:
+        skipped = "Skipped, since the prompt and --max-tokens together do not fit the model: "
+        found = [
+            self.too_long and skipped + ", ".join(sorted(self.too_long)),
+            self.cut_off_warning,
+            self.shortfall,
+        ]
+        return [each for each in found if each]
+
+    @property
     def cut_off_warning(self) -> str | None:
         if self.n_cut_off <= MOST_CUT_OFF * self.n_replies:
             return None

@@ -9,7 +9,7 @@ from lostconv_assets.records import Instruction
 from lostconv_assets.runner.chunk import Chunk
 from lostconv_assets.runner.conditions import Condition
 from lostconv_assets.runner.evaluation import Evaluation
-from lostconv_assets.runner.grading import Grading
+from lostconv_assets.runner.gradings import Grading
 from lostconv_assets.runner.speakers import Speaker
 from lostconv_assets.store.tables import CONDITIONS, EVALUATIONS, GRADINGS, Row, Table
 
@@ -34,6 +34,8 @@ class Plan:
     """False has a model label only the replies that can decide a score."""
     constraint_judge: Speaker | None = None
     """In the recovery settings, says whether a final answer kept a fact where no rule can."""
+    catches_up: bool = True
+    """Whether what other runs of the model left ungraded is graded too."""
 
     @property
     def assistant(self) -> Speaker:
@@ -66,6 +68,28 @@ class Plan:
             self.home, self.model_folder, condition.task.name, f"{condition.condition_id}-{repetition}"
         )
 
+    @property
+    def chunks(self) -> list[Chunk]:
+        return [self.chunk(each, number) for each in self.conditions for number in self.repetitions]
+
+    def covers(self, chunk: Chunk) -> bool:
+        return self.catches_up or any(each.condition_id == chunk.condition_id for each in self.conditions)
+
+    def scores(self, condition: Condition) -> dict[str, list[float | None]]:
+        """The stored score of each repetition, by instruction hash."""
+        task = condition.task.name
+        stored = [
+            self.chunk(condition, number).scores_of(self.gradings[task].grading_id)
+            for number in self.repetitions
+        ]
+        return {
+            each.instruction.instruction_hash: [
+                scores.get(condition.conversation_id(each.instruction, number))
+                for number, scores in enumerate(stored, 1)
+            ]
+            for each in self.instructions[task]
+        }
+
     def conversation_ids(self, chunk: Chunk) -> frozenset[str]:
         """The conversations of a stored chunk that this plan asks for."""
         if chunk.name not in self._chunk_names:
@@ -75,17 +99,15 @@ class Plan:
 
     @cached_property
     def _chunk_names(self) -> set[str]:
-        return {self.chunk(each, number).name for each in self.conditions for number in self.repetitions}
+        return {chunk.name for chunk in self.chunks}
 
     @cached_property
     def speakers(self) -> list[Speaker]:
         """The models that it may call."""
         speakers: list[Speaker | None] = [self.assistant]
         for condition in self.conditions:
-            speakers += [condition.assistant, condition.remedy.speaker if condition.remedy else None]
             grading = self.gradings[condition.task.name]
-            speakers.append(condition.user.speaker if condition.setting.is_multi_turn else None)
-            speakers += [grading.labeller.speaker if grading.labeller else None, grading.judge]
+            speakers += [*condition.speakers, grading.labeller, grading.judge]
             speakers.append(self.constraint_judge if condition.setting.is_recovery else None)
         return list({(speaker.role, speaker.speaker_id): speaker for speaker in speakers if speaker}.values())
 

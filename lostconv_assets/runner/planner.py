@@ -1,7 +1,11 @@
 """Turns a launch's options into one model's plan."""
 
+from lostconv_assets.calls import with_system_prompt
 from lostconv_assets.config.options import Arm
-from lostconv_assets.conversation.remedies.registry import load_remedies
+from lostconv_assets.conversation.remedies.registry import remedies
+from lostconv_assets.conversation.settings.base import Setting
+from lostconv_assets.conversation.settings.built_in import FIXED, SETTINGS
+from lostconv_assets.conversation.users.base import ScriptedUser
 from lostconv_assets.errors import InputError
 from lostconv_assets.hashing import identity_hash
 from lostconv_assets.llm.catalogue import context_tokens
@@ -9,7 +13,7 @@ from lostconv_assets.llm.tokens import estimate_tokens
 from lostconv_assets.records import Message
 from lostconv_assets.runner.conditions import Condition
 from lostconv_assets.runner.evaluation import Evaluation
-from lostconv_assets.runner.grading import Grading
+from lostconv_assets.runner.gradings import Grading, labeller_id
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.plan import Plan, model_folder
 from lostconv_assets.runner.roles import (
@@ -20,10 +24,8 @@ from lostconv_assets.runner.roles import (
     choose_user,
     in_arm,
 )
-from lostconv_assets.runner.settings import FIXED, SETTINGS, Setting
-from lostconv_assets.runner.speakers import Speaker
-from lostconv_assets.runner.users import ScriptedUser
-from lostconv_assets.runner.verdicts import Verdicts
+from lostconv_assets.runner.shared_scorer import SharedScorer
+from lostconv_assets.runner.speakers import AppliedUser, Speaker
 from lostconv_assets.tasks.base import JudgedTask, Task
 
 RUNS = 10
@@ -46,7 +48,7 @@ def make_plan(launch: Launch, name: str) -> Plan:
                 assistant,
                 task,
                 setting,
-                ScriptedUser() if task.is_scripted or setting.script else user,
+                AppliedUser(ScriptedUser()) if task.is_scripted or setting.is_script else user,
                 plays_on,
             )
             for task in tasks
@@ -54,7 +56,7 @@ def make_plan(launch: Launch, name: str) -> Plan:
         ]
         protocol = {
             "user": user.user_id,
-            "labeller": labeller.labeller_id if labeller else "rules",
+            "labeller": labeller_id(labeller, launch.prompts),
             "judge": judge.speaker_id if judge else None,
             "prompts": launch.prompts.overrides_id,
             "plays_on": plays_on or None,
@@ -65,10 +67,10 @@ def make_plan(launch: Launch, name: str) -> Plan:
         words = ", ".join(f"{key} {getattr(in_arm(launch, arm), key)}".lower() for key in varied)
         return Evaluation(assistant, user, conditions, identity_hash(protocol), words)
 
-    remedies = load_remedies(launch.options.remedies or [], launch.prompts)
+    named = list(map(remedies(launch.prompts).get, dict.fromkeys(launch.options.remedies or [])))
     evaluations = []
     for plain in {each.evaluation_id: each for each in map(evaluation, launch.arms)}.values():
-        applied = (choose_remedy(launch, remedy, plain.assistant) for remedy in remedies)
+        applied = (choose_remedy(launch, remedy, plain.assistant) for remedy in named)
         evaluations += [plain, *map(plain.with_remedy, applied)]
 
     return Plan(
@@ -76,8 +78,7 @@ def make_plan(launch: Launch, name: str) -> Plan:
         evaluations=evaluations,
         gradings={
             name: Grading(
-                task,
-                Verdicts(launch.home, model_folder(assistant), task),
+                SharedScorer(launch.home, model_folder(assistant), task),
                 labeller=None if task.is_scripted else labeller,
                 judge=judge if isinstance(task, JudgedTask) else None,
             )
@@ -111,8 +112,10 @@ def longest_full_prompt(launch: Launch, assistant: Speaker, task_name: str) -> t
     for selected in launch.selection[task_name]:
         instruction = selected.instruction
         dialogue: list[Message] = [{"role": "user", "content": task.full_message(instruction)}]
-        request = assistant.request(task.system_prompt(instruction), dialogue)
-        sizes.append((estimate_tokens(request.messages), instruction.instruction_id))
+        messages = with_system_prompt(
+            dialogue, assistant.model.system_prompt, task.system_prompt(instruction)
+        )
+        sizes.append((estimate_tokens(messages), instruction.instruction_id))
     return max(sizes)
 
 

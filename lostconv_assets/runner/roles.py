@@ -10,11 +10,8 @@ from lostconv_assets.llm.catalogue import is_reasoning
 from lostconv_assets.llm.keys import lacks_address
 from lostconv_assets.llm.temperatures import fails_every_call, loops_at, refuses
 from lostconv_assets.records import Role
-from lostconv_assets.runner.labellers import ModelLabeller
 from lostconv_assets.runner.launch import Launch
-from lostconv_assets.runner.remedying import AppliedRemedy
-from lostconv_assets.runner.speakers import Speaker
-from lostconv_assets.runner.users import ModelUser, ScriptedUser, User
+from lostconv_assets.runner.speakers import AppliedRemedy, AppliedUser, Speaker
 
 # The paper's values.
 TEMPERATURE = 1.0
@@ -51,19 +48,28 @@ def choose_assistant(launch: Launch, name: str, arm: Arm = NO_ARM) -> Speaker:
     return _speaker("assistant", model, temperature, max_tokens, snapshot)
 
 
-def choose_user(launch: Launch, assistant: Speaker, arm: Arm = NO_ARM) -> User:
-    name = launch.options.user or launch.options.helper
-    if name is None or name == "scripted":
-        return ScriptedUser()
-    speaker = _helper(launch, "user", name, assistant, in_arm(launch, arm).user_temperature)
-    return ModelUser(speaker, launch.prompts)
+def choose_user(launch: Launch, assistant: Speaker, arm: Arm = NO_ARM) -> AppliedUser:
+    """`--user` names a user of the registry, or the model that plays ours."""
+    name, model, users = launch.options.user, launch.options.helper, launch.users
+    if name in users.names and name != "model":
+        if name != "scripted" and name in launch.config.models:
+            raise InputError(
+                f"{name} is both a plugin's user and an alias in lostconv.toml. Rename the alias."
+            )
+        user = users.get(name)
+    else:
+        model = name or model
+        user = users.built_in["scripted" if model in (None, "scripted") else "model"]
+    if not user.calls_a_turn:
+        return AppliedUser(user)
+    if model is None:
+        raise InputError(f"The user {name} asks a model. Name one with --helper.")
+    return AppliedUser(user, _helper(launch, "user", model, assistant, in_arm(launch, arm).user_temperature))
 
 
-def choose_labeller(launch: Launch, assistant: Speaker) -> ModelLabeller | None:
+def choose_labeller(launch: Launch, assistant: Speaker) -> Speaker | None:
     name = launch.options.labeller or launch.options.helper
-    if name is None or name == "rules":
-        return None
-    return ModelLabeller(_helper(launch, "labeller", name, assistant), launch.prompts)
+    return None if name is None or name == "rules" else _helper(launch, "labeller", name, assistant)
 
 
 def choose_judge(launch: Launch, assistant: Speaker) -> Speaker | None:
@@ -93,9 +99,8 @@ def choose_sharder(launch: Launch, name: str) -> Speaker:
 
 
 def choose_helpers(launch: Launch, assistant: Speaker) -> list[Speaker]:
-    labeller = choose_labeller(launch, assistant)
     user, judge = choose_user(launch, assistant), choose_judge(launch, assistant)
-    helpers = [user.speaker, labeller.speaker if labeller else None, judge]
+    helpers = [user.speaker, choose_labeller(launch, assistant), judge]
     if launch.options.remedies and (name := launch.options.remedy_model):
         helpers.append(_helper(launch, "remedy", name, assistant))
     return [helper for helper in helpers if helper]

@@ -1,9 +1,11 @@
-"""A model in one of its roles."""
+"""A model in one of its roles, and the users and remedies that ask one."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lostconv_assets.config.models import Model
+from lostconv_assets.conversation.remedies.base import Remedy
+from lostconv_assets.conversation.users.base import UserSimulator
 from lostconv_assets.hashing import identity_hash
 from lostconv_assets.llm.catalogue import resolved_id
 from lostconv_assets.records import Message, Request, Role
@@ -47,12 +49,46 @@ class Speaker:
             return replace(self, temperature=temperature)
         return self if self.unsent_temperature is None else replace(self, unsent_temperature=temperature)
 
-    def request(self, system_prompt: str, dialogue: list[Message]) -> Request:
-        system = "\n\n".join(part for part in (self.model.system_prompt, system_prompt) if part)
-        opening: list[Message] = [{"role": "system", "content": system}] if system else []
+    def request(self, messages: list[Message]) -> Request:
         return Request(
-            messages=opening + dialogue,
+            messages=messages,
             temperature=self.temperature,
             max_tokens=self.max_tokens,
             is_temperature_optional=self.is_temperature_optional,
+        )
+
+
+@dataclass(frozen=True)
+class AppliedUser:
+    """A user, with the model that it asks, if any."""
+
+    simulator: UserSimulator
+    speaker: Speaker | None = None
+
+    @cached_property
+    def user_id(self) -> str:
+        return self.simulator.user_id(self.speaker.speaker_id if self.speaker else None)
+
+
+@dataclass(frozen=True)
+class AppliedRemedy:
+    """A remedy, with the model that it asks, if any."""
+
+    remedy: Remedy
+    speaker: Speaker | None
+
+    @property
+    def name(self) -> str:
+        return self.remedy.name
+
+    @cached_property
+    def remedy_id(self) -> str:
+        return identity_hash(
+            {
+                "name": self.name,
+                "version": self.remedy.version,
+                "prompts": dict(self.remedy.prompts),
+                "first_turn": self.remedy.first_turn,
+                "speaker": self.speaker.speaker_id if self.speaker else None,
+            }
         )

@@ -2,10 +2,9 @@
 
 from typing import Protocol
 
-from lostconv_assets.runner.calls import Spending
+from lostconv_assets.runner.caller import Spending
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.plan import Plan
-from lostconv_assets.store.tables import TRANSCRIPTS
 
 SAMPLE_CHARACTERS = 1_500
 
@@ -25,6 +24,10 @@ def describe_reuse(run: ModelRun) -> str:
     return f"{sentence}."
 
 
+def describe_run(run: ModelRun) -> str:
+    return f"{describe_reuse(run)} {describe_spending(run)}"
+
+
 def describe_spending(run: Spender) -> str:
     spending = run.spending
     if spending.known_cost_usd is None:
@@ -37,15 +40,14 @@ def describe_spending(run: Spender) -> str:
 
 def sample_transcript(plan: Plan) -> str:
     for condition in sorted(plan.conditions, key=lambda each: not each.setting.is_multi_turn):
-        for row in TRANSCRIPTS.read(plan.chunk(condition, 1).transcripts):
-            if row["turns"]:
+        for stored in plan.chunk(condition, 1).read():
+            if stored.turns:
                 exchanges = [
-                    f"User: {turn['user_message'][:SAMPLE_CHARACTERS]}\n"
-                    f"{'Planted' if turn.get('is_planted') else 'Assistant'}: "
-                    f"{turn['reply'][:SAMPLE_CHARACTERS]}"
-                    for turn in row["turns"]
+                    f"User: {turn.user_message[:SAMPLE_CHARACTERS]}\n"
+                    f"{'Planted' if turn.is_planted else 'Assistant'}: {turn.reply[:SAMPLE_CHARACTERS]}"
+                    for turn in stored.turns
                 ]
                 remedy = f" + {condition.remedy.name}" if condition.remedy else ""
-                heading = f"{condition.task.name}, {condition.setting.name}{remedy}: {row['conversation_id']}"
+                heading = f"{condition.task.name}, {condition.setting.name}{remedy}: {stored.conversation_id}"
                 return "\n\n".join([heading, *exchanges])
     return "No conversation has a turn yet."

@@ -2,11 +2,9 @@
 
 from lostconv_assets.llm.ids import OLLAMA, split_id
 from lostconv_assets.llm.tokens import is_too_few
-from lostconv_assets.records import Message
 from lostconv_assets.runner.chunk import Chunk
 from lostconv_assets.runner.plan import Plan
 from lostconv_assets.store.journal import read_journal
-from lostconv_assets.store.tables import TRANSCRIPTS
 
 
 def truncation_warning(plan: Plan) -> str | None:
@@ -31,9 +29,7 @@ def _n_cut(chunk: Chunk) -> int:
         if entry.role == "assistant"
     }
     n_cut = 0
-    for row in TRANSCRIPTS.read(chunk.transcripts, ["conversation_id", "turns"]):
-        texts = [text for turn in row["turns"] for text in (turn["user_message"], turn["reply"])]
-        sent: list[Message] = [{"role": "user", "content": text} for text in texts[:-1]]
-        n_tokens = read.get((row["conversation_id"], len(row["turns"])))
-        n_cut += bool(n_tokens and is_too_few(n_tokens, sent))
+    for stored in chunk.read():
+        n_tokens = read.get((stored.conversation_id, len(stored.turns)))
+        n_cut += bool(n_tokens and is_too_few(n_tokens, stored.messages[:-1]))
     return n_cut

@@ -11,18 +11,17 @@ from filelock import FileLock, Timeout
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home
+from lostconv_assets.instructions.stored import stored_instructions
 from lostconv_assets.prompts import Prompts
-from lostconv_assets.records import Instruction
 from lostconv_assets.runner.chunk import Chunk, stored_chunks
-from lostconv_assets.runner.grading import Grading, grading_id
-from lostconv_assets.runner.regrading import StoredGrading, regrade
-from lostconv_assets.runner.verdicts import Verdicts
+from lostconv_assets.runner.gradings import Grading, grading_id
+from lostconv_assets.runner.replacement import regrade
+from lostconv_assets.runner.shared_scorer import SharedScorer
 from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.store.tables import (
     EVALUATIONS,
     GRADINGS,
     IMPORTED_PREFIX,
-    INSTRUCTIONS,
     TRANSCRIPTS,
     Row,
 )
@@ -39,7 +38,7 @@ def regrade_home(
     `at_hand` is a launch's grading of each task. Its labeller and judge can be replayed from the journal.
     With `held`, only that model folder is regraded, and the caller has its lock.
     """
-    tasks = load_tasks(Sources.from_environment(home), Prompts())
+    tasks = load_tasks(Sources.of(home), Prompts())
     outdated = outdated_gradings(home, tasks)
     paths = defaultdict(list)
     for path, row in evaluations_under(home, outdated):
@@ -54,7 +53,7 @@ def regrade_home(
         old = outdated[old_id]
         task = tasks[old["task"]]
         try:
-            grading = _successor(old, task, Verdicts(home, folder, task), (at_hand or {}).get(task.name))
+            grading = _successor(old, SharedScorer(home, folder, task), (at_hand or {}).get(task.name))
             with nullcontext() if held else FileLock(home.locks / f"{folder}.lock", blocking=False):
                 _regrade_evaluations(home, folder, evaluations, old_id, grading)
             is_changed = True
@@ -87,23 +86,19 @@ def evaluations_under(home: Home, gradings: Mapping[str, Row]) -> Iterator[tuple
 def check_scorable(home: Home, task: Task, instruction_hashes: set[str]) -> None:
     """Raises where regrading would only turn scores into faults, as when a database is missing."""
     task.check_scorer()
-    stored = (
-        row for path in INSTRUCTIONS.files(home) if path.stem == task.name for row in INSTRUCTIONS.read(path)
-    )
-    contents = {row["instruction_hash"]: row["instruction_json"] for row in stored}
-    if instruction_hashes - contents.keys():
+    stored = stored_instructions(home, task.name)
+    if instruction_hashes - stored.keys():
         raise LostconvError(f"Some of their instructions are missing from {home.parquet}.")
-    for key in instruction_hashes:
-        instruction = Instruction.model_validate_json(contents[key])
+    for instruction in (stored[key] for key in instruction_hashes):
         if task.sources_needed(instruction) and not task.field_problems(instruction):
             task.reference_answer(instruction)
 
 
-def _successor(old: Row, task: Task, verdicts: Verdicts, at_hand: Grading | None) -> Grading:
+def _successor(old: Row, scorer: SharedScorer, at_hand: Grading | None) -> Grading:
     if at_hand and at_hand.grader_id == old["grader_id"]:
-        return replace(at_hand, verdicts=verdicts)
-    grading = StoredGrading(task, verdicts, stored=old)
-    if grading.has_judge and old["scorer_version"] != task.scorer_version:
+        return replace(at_hand, scorer=scorer)
+    grading = Grading(scorer, replaced=old)
+    if grading.has_judge and old["scorer_version"] != scorer.task.scorer_version:
         raise LostconvError("`lostconv run` with the same judge regrades them from the journal.")
     return grading
 
@@ -111,7 +106,7 @@ def _successor(old: Row, task: Task, verdicts: Verdicts, at_hand: Grading | None
 def _regrade_evaluations(home: Home, folder: str, paths: list[Path], old_id: str, grading: Grading) -> None:
     rows = {path: row for path in paths for row in EVALUATIONS.read(path) if row["grading_id"] == old_id}
     conditions = {row["condition_id"] for row in rows.values()}
-    chunks = [each for each in stored_chunks(home, folder) if each.name.partition("-")[0] in conditions]
+    chunks = [each for each in stored_chunks(home, folder) if each.condition_id in conditions]
     check_scorable(home, grading.task, _instruction_hashes(chunks))
     GRADINGS.update(GRADINGS.path(home, grading.grading_id), [grading.row()])
     if chunks:

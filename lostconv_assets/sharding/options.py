@@ -76,7 +76,7 @@ def parse_shard_options(values: Mapping[str, Any]) -> tuple[ShardOptions, RunOpt
         asked = ShardOptions(**{name: values.get(name) for name in ShardOptions.model_fields})
     except ValidationError as error:
         raise InputError(describe(error)) from None
-    return asked, parse_options({name: values.get(name) for name in RUN_OPTIONS}).anchored(Path.cwd())
+    return asked, parse_options({name: values.get(name) for name in RUN_OPTIONS})
 
 
 def without_experiments(config: Config) -> Config:

@@ -8,14 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lostconv_assets.config.file import Config
-from lostconv_assets.config.options import RunOptions
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import expand_home, folder_name, replacing
 from lostconv_assets.records import FORMAT_VERSION
-from lostconv_assets.runner.calls import Spending
+from lostconv_assets.runner.caller import Spending
 from lostconv_assets.runner.estimate import Estimate
 from lostconv_assets.runner.launch import Launch
+from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.sharding.candidates import Candidate
 from lostconv_assets.sharding.inputs import from_set, from_source
@@ -29,10 +28,9 @@ from lostconv_assets.store.warehouse import publish
 
 
 class ShardRun:
-    def __init__(self, asked: ShardOptions, options: RunOptions, config: Config, watcher: Watcher) -> None:
+    def __init__(self, asked: ShardOptions, spec: RunSpec, watcher: Watcher) -> None:
         asked.check()
-        launch = Launch(options, without_experiments(config), watcher)
-        self.run_options = options
+        launch = Launch(spec.model_copy(update={"config": without_experiments(spec.config)}), watcher)
         self.launch, self.asked, self.spending = launch, asked, Spending()
         self._sheet = Sheet(expand_home(asked.review)) if asked.review else None
         self._verifier = Verifier(launch, asked, self.spending)
@@ -92,7 +90,9 @@ class ShardRun:
     @cached_property
     def _loaded(self) -> list[Candidate]:
         if self.asked.source:
-            return from_source(self.asked.source, self.asked.for_file(self.run_options.tasks), self.launch)
+            return from_source(
+                self.asked.source, self.asked.for_file(self.launch.spec.options.tasks), self.launch
+            )
         return from_set(str(self.asked.instructions), self.launch)
 
     @cached_property

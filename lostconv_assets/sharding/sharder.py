@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
+from lostconv_assets.calls import Call
 from lostconv_assets.errors import Fault, RunStopped
 from lostconv_assets.llm.tokens import estimate_tokens
 from lostconv_assets.records import Message
-from lostconv_assets.runner.calls import Caller, Line
+from lostconv_assets.runner.caller import Caller, Client
 from lostconv_assets.runner.estimate import Estimate, role_estimate
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_access import ModelAccess
@@ -44,12 +45,12 @@ class Sharder(ModelAccess):
     def replay(self, candidates: Sequence[Candidate]) -> tuple[list[Candidate], Estimate]:
         """What the journal alone makes of them, and what is left to spend if no further try fails."""
         results, sizes, estimate = list(candidates), Counter[int](), Estimate()
-        line, journal = self._unlocked_line(), Journal(self._journal_path)
+        client, journal = self._unlocked_client(), Journal(self._journal_path)
 
         async def replay_all() -> None:
             for at, candidate in enumerate(candidates):
                 try:
-                    results[at] = await self._shard(candidate, line, journal, may_pay=False)
+                    results[at] = await self._shard(candidate, client, journal, may_pay=False)
                 except _Unpaid as unpaid:
                     sizes[unpaid.prompt_tokens] += unpaid.calls_left
 
@@ -60,13 +61,13 @@ class Sharder(ModelAccess):
         return results, estimate
 
     def shard(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        line, results = self._line, list(candidates)
+        client, results = self._client, list(candidates)
         if self.replay(candidates)[1].roles:
             self.check_model()
 
         async def shard_one(at: int, journal: Journal) -> None:
             try:
-                results[at] = await self._shard(candidates[at], line, journal, may_pay=True)
+                results[at] = await self._shard(candidates[at], client, journal, may_pay=True)
             except (Fault, RunStopped) as error:
                 results[at] = candidates[at].judged("undecided", error.end_reason, str(error))
             self.launch.watcher.advance(1)
@@ -79,17 +80,18 @@ class Sharder(ModelAccess):
             self._store_calls()
         return results
 
-    async def _shard(self, candidate: Candidate, line: Line, journal: Journal, may_pay: bool) -> Candidate:
-        caller = Caller(line, journal, candidate.key)
-
+    async def _shard(
+        self, candidate: Candidate, client: Client, journal: Journal, may_pay: bool
+    ) -> Candidate:
         async def ask(step: str, messages: list[Message], try_number: int) -> str:
             speaker, turn = self.speaker, STEPS.index(step) + 1
             if try_number > 1:
                 speaker = speaker.warmed_to(RETRY_TEMPERATURE)
-            request = speaker.request("", messages)
-            if not may_pay and not caller.has_paid(speaker, request, turn, try_number):
+            caller = Caller(client, {"sharder": speaker}, [(journal, candidate.key)])
+            call = Call("sharder", messages, turn, try_number)
+            if not may_pay and not caller.has_reply(call):
                 raise _Unpaid(step, estimate_tokens(messages))
-            reply = await caller.ask(speaker, request, turn, try_number=try_number)
+            reply = await caller.ask(call)
             if reply.finish_reason == "context_overflow":
                 raise Fault(f"The request does not fit the context of {speaker.model.name}.")
             # The last item of a list that was cut off may be half a sentence.

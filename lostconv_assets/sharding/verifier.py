@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
+from lostconv_assets.conversation.settings.built_in import SETTINGS
 from lostconv_assets.instructions.sets import InstructionSet
-from lostconv_assets.runner.calls import Spending
+from lostconv_assets.runner.caller import Spending
 from lostconv_assets.runner.estimate import Estimate, estimate
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.planner import check_grading
-from lostconv_assets.runner.settings import SETTINGS
 from lostconv_assets.sharding.candidates import Candidate
 from lostconv_assets.sharding.options import ShardOptions, for_verifier
 from lostconv_assets.sharding.stored import Verification
@@ -89,9 +89,8 @@ class Verifier:
 
     def _launch(self, candidates: Sequence[Candidate], settings: Sequence[str]) -> Launch:
         options = self._options.model_copy(update={"settings": list(settings), "instructions": [SET_STEM]})
-        launch = Launch(options, self._parent.config, self._parent.watcher)
+        launch = Launch(self._parent.spec.model_copy(update={"options": options}), self._parent.watcher)
         instructions = tuple(each.instruction for each in candidates)
         places = tuple(each.instruction_id for each in instructions)
         launch.sets = [InstructionSet("custom", SET_STEM, instructions, places, {})]
-        launch.budget = self._parent.budget
         return launch

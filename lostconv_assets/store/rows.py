@@ -1,5 +1,7 @@
 """Query results as dictionaries."""
 
+from collections.abc import Sequence
+
 from duckdb import DuckDBPyConnection
 
 from lostconv_assets.store.tables import Row
@@ -9,3 +11,10 @@ def fetch_rows(warehouse: DuckDBPyConnection, sql: str, parameters: object = Non
     result = warehouse.execute(sql, parameters)
     names = [column[0] for column in result.description or []]
     return [dict(zip(names, values, strict=True)) for values in result.fetchall()]
+
+
+def by_conversation(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    grouped: dict[str, list[Row]] = {}
+    for row in rows:
+        grouped.setdefault(row["conversation_id"], []).append(row)
+    return grouped

@@ -1,6 +1,5 @@
 """Where the source benchmarks are found."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from lostconv_assets.downloads import Download, DownloadFailed, fetch
 from lostconv_assets.errors import LostconvError
-from lostconv_assets.home import Home, expand_home
+from lostconv_assets.home import Home
 
 SHARE_KEPT_IN_A_COPY = 0.75
 
@@ -37,10 +36,8 @@ class Sources:
     may_download: bool = True
 
     @classmethod
-    def from_environment(cls, home: Home) -> "Sources":
-        if folder := os.environ.get("LOSTCONV_SOURCES"):
-            return cls(expand_home(folder).resolve(), may_download=False)
-        return cls(home.downloads)
+    def of(cls, home: Home) -> "Sources":
+        return cls(home.sources, may_download=False) if home.sources else cls(home.downloads)
 
     def file(self, source: Source, relative: str) -> Path:
         path = self.root / source.name / relative

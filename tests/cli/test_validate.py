@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from lostconv_assets.cli import validate as command
 from lostconv_assets.cli.validate import validate
 from lostconv_assets.downloads import Download
 from lostconv_assets.errors import InputError
+from lostconv_assets.instructions import validation
 from lostconv_assets.tasks.sources import Source
 from tests.support import lookup
 from tests.support.file_server import serving
@@ -20,7 +20,7 @@ def server(monkeypatch):
     with serving(b'{"altered": "41"}') as server:
         source = Source("answers", "", (Download(server.url, "answers.json"),), lambda sources: 0)
         monkeypatch.setattr(lookup, "ANSWERS", source)
-        monkeypatch.setattr(command, "load_tasks", lambda *parts: {"lookup": lookup.Lookup(*parts)})
+        monkeypatch.setattr(validation, "load_tasks", lambda *parts: {"lookup": lookup.Lookup(*parts)})
         yield server
 
 

@@ -1,4 +1,3 @@
-import asyncio
 import dataclasses
 import gzip
 import json
@@ -6,14 +5,18 @@ from pathlib import Path
 
 import pytest
 
+from lostconv_assets.calls import finish
+from lostconv_assets.grading.grader import Grader
+from lostconv_assets.grading.scorer import Scorer
 from lostconv_assets.home import Home
 from lostconv_assets.instructions import sets
 from lostconv_assets.interchange.files import read_log_entries
-from lostconv_assets.interchange.grades import score_log
+from lostconv_assets.interchange.grades import grade_log
 from lostconv_assets.interchange.record import Malformed, parse_log
+from lostconv_assets.interchange.storage import logged_turns
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Mark
-from lostconv_assets.runner.verdicts import Verdicts
+from lostconv_assets.runner.stored import StoredConversation
 from lostconv_assets.tasks.math.task import MathTask
 from lostconv_assets.tasks.sources import Sources
 from tests.support.file_server import serving
@@ -36,10 +39,24 @@ def no_release(monkeypatch):
         yield server
 
 
+PLACE = (
+    "conversation_id",
+    "condition_id",
+    "instruction_hash",
+    "repetition",
+    "instruction_sets",
+    "grading_ids",
+    "created_at",
+)
+
+
 def scored(home, record, task_class=MathTask):
     task = task_class(Sources(home.downloads), Prompts())
     instruction = sets.load_set(write_sums(), home).instructions[0]
-    return asyncio.run(score_log(parse_log(record), instruction, task, Verdicts(home, "m", task)))
+    logged, place = parse_log(record), dict.fromkeys(PLACE)
+    conversation = StoredConversation(turns=tuple(logged_turns(logged, instruction, task)), **place)
+    graded, conclusion = finish(grade_log(logged, conversation, Grader(Scorer(task), instruction)))
+    return graded.score_row("", conclusion)
 
 
 @pytest.mark.parametrize(
@@ -274,3 +291,31 @@ def test_a_new_scorer_regrades_imported_logs_and_their_baseline(load, lostconv, 
 
     assert (compared["judged"]["before"], compared["judged"]["after"]) == (0, 0)
     assert rows("select score from conversations") == [(0,)]
+
+
+def test_a_timestamp_that_cannot_be_read_is_named_and_its_conversation_is_kept(lostconv):
+    day_first = log("a", RIGHT)
+    day_first["trace"][0]["timestamp"] = "03/04/2026 12:00"
+    result = lostconv(
+        "import", write_logs("logs.jsonl", day_first, log("b", RIGHT)), "--instructions", write_sums()
+    )
+    assert result.code == 0
+    assert (
+        "timestamps of 1 record cannot be read, such as '03/04/2026 12:00' (logs.jsonl, line 1)" in result.err
+    )
+    assert rows("select count(score), count(created_at) from conversations") == [(2, 1)]
+
+
+def test_a_pass_that_only_the_record_states_is_not_made_a_0_for_want_of_its_answer(home):
+    record = log("a", "clarification", "clarification", (None, None), is_correct=True)
+    assert (scored(home, record)["status"], scored(home, record)["score"]) == ("unfinished", None)
+
+
+def test_a_reply_that_breaks_the_rules_fails_only_its_own_log(home):
+    class Breaks(MathTask):
+        def read(self, reply):
+            raise IndexError
+
+    record = log("a", RIGHT)
+    del record["trace"][-1]["content"]["exact_answer"]
+    assert scored(home, record, Breaks)["status"] == "failed"

@@ -100,7 +100,7 @@ def agents(monkeypatch):
 
 
 def model(name, **more):
-    return Model(name="mine", id="mine", callable=f"agents:{name}", version="1", **more)
+    return Model(name="mine", id="mine", callable=f"agents:{name}", version="1", folder=Path.cwd(), **more)
 
 
 def request(*texts):

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from lostconv_assets import dialogue
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm import replies
 from lostconv_assets.records import Mark, Reading
-from lostconv_assets.runner import grading, scene
+from lostconv_assets.runner import gradings
 from lostconv_assets.tasks.math.task import MathTask
 from lostconv_assets.tasks.rubric.task import RubricTask
 from tests.support.nights import bare_run
@@ -21,6 +22,7 @@ NIGHTLY = (
     '\n[experiments.ours]\ninstructions = "sums.json"\nhelper = "helper"\n'
     '[nightly]\nexperiment = "ours"\nmoving = "tested"\nmax_runs = 2\n'
 )
+MOVED = "4 of its SHARDED scores changed, and it moved from 0.0 to 100.0."
 SHARDED = {"instructions": "sums.json", "settings": "sharded", "runs": 1}
 
 
@@ -59,7 +61,9 @@ def test_the_releases_baseline_is_regraded_with_no_model_at_hand(lostconv, relea
     assert rows("select performance from metrics where setting = 'sharded'") == [(100,)]
     assert rows("select count(*), count(score) from conversations") == [(12, 12)]
     assert rows("select count(*) from turns where is_counted and label is null") == [(0,)]
-    assert "Regrading" not in lostconv("compare", "baseline", "tested").err
+    again = lostconv("compare", "baseline", "tested")
+    assert "Regrading" not in again.err
+    assert MOVED in again.out
 
 
 def test_nights_go_on_against_the_releases_baseline(lostconv, released_home, monkeypatch):
@@ -75,6 +79,37 @@ def test_nights_go_on_against_the_releases_baseline(lostconv, released_home, mon
         assert (len(tested.requests), len(helper.requests)) == n_calls
         assert lostconv("nightly", "--date", "2026-03-02").code == 0
     assert rows("select change from nightly_verdicts") == [(0,), (0,)]
+    assert [MOVED in each for (each,) in rows("select summary from nightly_verdicts order by night")] == [
+        False,
+        True,
+    ]
+
+
+def test_a_stop_at_an_answer_that_is_now_wrong_is_played_on_by_run_alone(lostconv, monkeypatch):
+    def eager(request):
+        return f"The answer is {210 if len(request.messages) == 2 else '210.0'}."
+
+    with Provider(eager) as tested:
+        configure_nights(tested=tested, helper=tested)
+        Path("lostconv.toml").write_text(Path("lostconv.toml").read_text().replace('helper = "helper"', ""))
+        write_sums(2)
+        bare_run("tested", **SHARDED)
+        lostconv("baseline", "tested")
+        sound = MathTask.score
+        upgrade(
+            monkeypatch,
+            score=lambda task, asked, answer: (
+                Mark(score=0) if answer == "210" else sound(task, asked, answer)
+            ),
+        )
+        played = "select status, score from conversations join conditions using (condition_id) where conditions.snapshot is null order by 1"
+
+        assert "leaving out 1 that now have no score" in lostconv("nightly", "--date", "2026-03-01").out
+        assert rows(played) == [("completed", 0), ("unfinished", None)]
+        n_calls = len(tested.requests)
+        bare_run("tested", **SHARDED)
+    assert len(tested.requests) == n_calls + 1
+    assert sorted(rows(played)) == [("completed", 0), ("completed", 100)]
 
 
 def test_a_smaller_launch_from_the_ui_regrades_every_stored_run(released_home):
@@ -126,7 +161,7 @@ def test_a_judges_verdicts_are_not_paid_for_again(lostconv, monkeypatch):
         configure(tested=tested, judge=judge)
         bare_run("tested", judge="judge", **SHARDED)
         lostconv("baseline", "tested")
-        monkeypatch.setattr(grading, "READING_VERSION", grading.READING_VERSION + 1)
+        monkeypatch.setattr(gradings, "READING_VERSION", gradings.READING_VERSION + 1)
         assert compared(lostconv) == (100, 100)
 
         upgrade(monkeypatch, RubricTask)
@@ -158,8 +193,8 @@ def test_thinking_that_was_stored_as_a_reply_loses_its_score(lostconv, monkeypat
         write_sums(1)
         with monkeypatch.context() as earlier:
             earlier.setattr(replies, "split_thinking", lambda content: (content, []))
-            earlier.setattr(scene, "without_thinking", lambda content: content)
-            earlier.setattr(grading, "READING_VERSION", None)
+            earlier.setattr(dialogue, "without_thinking", lambda content: content)
+            earlier.setattr(gradings, "READING_VERSION", None)
             bare_run("tested", **SHARDED)
             lostconv("baseline", "tested")
             assert compared(lostconv) == (100, 100)

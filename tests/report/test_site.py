@@ -104,7 +104,7 @@ def world(tmp_path_factory):
             home, "select evaluation_id from leaderboard where model = 'steady' and temperature = 1"
         )
         assert main(["baseline", baseline]) == 0
-        Night(load_config(), Mock(), date(2026, 3, 1), None).run(nights.evaluate)
+        Night(Home.from_environment(), load_config(), Mock(), date(2026, 3, 1), None).run(nights.evaluate)
         # As if that night had also finished an earlier sample.
         history = History(home)
         history.save(history.checks[0].but(snapshot="nightly-2026-02-27"))

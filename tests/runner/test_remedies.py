@@ -208,7 +208,7 @@ def test_a_plugin_is_versioned_and_neither_its_bug_nor_an_outage_is_scored(lostc
         ("(Remedy)", "", "mine", "not a class derived from"),
         ("version = 1", "", "mine", "its version must be"),
         ('"mine"', '"other"', "mine", "its name must be"),
-        ("def prepare", "def prepares", "mine", "abstract"),
+        ("def prepare", "def prepares", "mine", "does not define prepare"),
     ],
 )
 def test_a_bad_remedy_is_refused_before_any_call(lostconv, tested, install, old, new, name, cause):

@@ -5,7 +5,7 @@ import pytest
 from lostconv_assets.records import Mark
 from lostconv_assets.tasks.registry import task_classes
 from tests.support.provider import Provider
-from tests.support.sums import configure, rows, run_arguments, write_sums
+from tests.support.sums import configure, helps, rows, run_arguments, write_sums
 
 SHARDED = run_arguments("--setting", "sharded")
 
@@ -47,8 +47,10 @@ def test_an_earlier_answer_that_turns_right_ends_it_there(lostconv, stopped_at_t
     assert rows("select turn, is_counted from turns order by 1") == [(1, True), (2, False)]
 
 
-@pytest.mark.parametrize(("method", "odd"), [("read", "Oddly, 210."), ("candidates", "Odd.")])
-def test_a_reply_that_breaks_the_rules_fails_alone_and_is_kept(lostconv, monkeypatch, method, odd):
+@pytest.mark.parametrize(
+    ("method", "odd", "more"), [("read", "Oddly, 210.", []), ("candidates", "Odd.", ["--labeller", "helper"])]
+)
+def test_a_reply_that_breaks_the_rules_fails_alone_and_is_kept(lostconv, monkeypatch, method, odd, more):
     math = task_classes()["math"]
     sound = getattr(math, method)
     replies = iter([odd, *["The answer is 210."] * 20])
@@ -56,16 +58,16 @@ def test_a_reply_that_breaks_the_rules_fails_alone_and_is_kept(lostconv, monkeyp
     def broken(task, reply):
         return [][0] if reply == odd else sound(task, reply)
 
-    with Provider(lambda _: next(replies)) as provider:
-        configure(tested=provider)
+    with Provider(lambda _: next(replies)) as provider, Provider(helps) as helper:
+        configure(tested=provider, helper=helper)
         write_sums(2)
         with monkeypatch.context() as patch:
             patch.setattr(math, method, broken)
-            lostconv(*SHARDED)
+            lostconv(*SHARDED, *more)
         assert rows("select status from conversations order by 1") == [("completed",), ("failed",)]
         assert "IndexError" in rows("select error from conversations where status = 'failed'")[0][0]
 
-        assert lostconv(*SHARDED).code == 0
+        assert lostconv(*SHARDED, *more).code == 0
 
         assert rows("select distinct status from conversations") == [("completed",)]
         assert len(provider.requests) == rows("select count(*) from turns")[0][0]

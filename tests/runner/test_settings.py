@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from lostconv_assets.conversation.settings.built_in import SETTINGS
 from lostconv_assets.records import Shard
-from lostconv_assets.runner.settings import SETTINGS
 from tests.support.provider import Provider
 from tests.support.sums import (
     adds_up,

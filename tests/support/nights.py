@@ -8,8 +8,10 @@ from aiohttp import web
 
 from lostconv_assets.config.file import load_config
 from lostconv_assets.config.options import RunOptions
+from lostconv_assets.home import Home
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.store.warehouse import publish
 from tests.support.provider import Provider, Received, Status
 
@@ -69,7 +71,9 @@ def evaluate(run):
 
 
 def bare_run(model, **options):
-    launch = Launch(RunOptions(**options), load_config(), Mock())
+    launch = Launch(
+        RunSpec(options=RunOptions(**options), config=load_config(), home=Home.from_environment()), Mock()
+    )
     with closing(ModelRun(launch, model)) as run:
         evaluate(run)
     publish(launch.home)

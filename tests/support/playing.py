@@ -2,8 +2,15 @@
 
 from contextlib import closing
 
+from lostconv_assets.api import launcher
 from lostconv_assets.cli.parser import build_parser
-from lostconv_assets.cli.preparing import prepare
+from lostconv_assets.cli.progress import TerminalWatcher
+from lostconv_assets.config.file import load_config
+from lostconv_assets.home import Home
+
+
+def prepare(models, flags):
+    return launcher.prepare(models, flags, Home.from_environment(), load_config(), TerminalWatcher())
 
 
 def play(*arguments):

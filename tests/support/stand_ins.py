@@ -7,7 +7,6 @@ import re
 from contextlib import closing, nullcontext
 from functools import cache
 from itertools import count
-from types import SimpleNamespace
 
 import duckdb
 
@@ -24,17 +23,16 @@ from lostconv_assets.store.pinned_files import SHARED, PinnedFiles
 def skip_dagster(monkeypatch):
     """`run`, `shard` and `nightly` do the work of their jobs' assets directly."""
     stand_ins = {
-        "run.open_instance": nullcontext,
-        "run.register": lambda instance, names: None,
-        "run.execute": _execute,
-        "shard.open_instance": nullcontext,
-        "shard.execute_sharding": _execute_sharding,
-        "nightly.open_instance": nullcontext,
-        "nightly.build_definitions": lambda night: SimpleNamespace(resolve_job_def=lambda name: night),
-        "nightly.execute_job": _execute_night,
+        "api.launcher.open_instance": nullcontext,
+        "api.launcher.register": lambda instance, names: None,
+        "api.launcher.execute": _execute,
+        "cli.shard.open_instance": nullcontext,
+        "cli.shard.execute_sharding": _execute_sharding,
+        "cli.nightly.open_instance": nullcontext,
+        "cli.nightly.execute_job": _execute_night,
     }
     for name, stand_in in stand_ins.items():
-        monkeypatch.setattr(f"lostconv_assets.cli.{name}", stand_in)
+        monkeypatch.setattr(f"lostconv_assets.{name}", stand_in)
 
 
 def evaluate(run):
@@ -60,9 +58,9 @@ def _execute_sharding(run, instance):
         run.verify()
 
 
-def _execute_night(night, instance, resources):
-    night.run(evaluate)
-    _publish(night.home, night.watcher)
+def _execute_night(name, launcher, instance, config):
+    launcher.night.run(evaluate)
+    _publish(launcher.home, launcher.watcher)
 
 
 def _publish(home, watcher):

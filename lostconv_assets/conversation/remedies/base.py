@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
+from lostconv_assets.conversation.plugin_calls import Ask
 from lostconv_assets.records import Message
 
 
@@ -13,11 +14,6 @@ class Chat:
     system_prompt: str
     messages: Sequence[Message]
     """The user's and the assistant's, ending with one of the user's."""
-
-
-class Ask(Protocol):
-    async def __call__(self, system_prompt: str, message: str) -> str:
-        """A model's reply; empty if it was refused. Within a conversation, a question is paid for once."""
 
 
 class Remedy(ABC):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from lostconv_assets.conversation.remedies.base import Ask, Chat, Remedy
+from lostconv_assets.conversation.plugin_calls import Ask
+from lostconv_assets.conversation.remedies.base import Chat, Remedy
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Message
 

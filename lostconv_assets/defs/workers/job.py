@@ -1,6 +1,5 @@
 """The Dagster job whose steps are the lanes, and its launch."""
 
-import os
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +7,11 @@ from pathlib import Path
 import dagster as dg
 from dagster_postgres import PostgresRunStorage
 
-from lostconv_assets.config.file import config_path
 from lostconv_assets.defs.workers.executor import watching_executor
 from lostconv_assets.defs.workers.lane import Lane, work
-from lostconv_assets.defs.workers.shares import shared_helpers, split
+from lostconv_assets.defs.workers.split import shared_helpers, split
 from lostconv_assets.defs.workers.worker import make_worker_app
 from lostconv_assets.errors import InputError, Interrupted, LostconvError
-from lostconv_assets.home import expand_home
 from lostconv_assets.runner.model_run import ModelRun
 
 
@@ -74,22 +71,18 @@ def _failure(result: dg.JobExecutionResult) -> LostconvError:
 
 
 def _lanes(model_runs: Sequence[ModelRun], n_workers: int, marker: Path) -> list[Lane]:
-    launch = model_runs[0].launch
-    places = {"LOSTCONV_HOME": str(launch.home.root)}
-    if config_path().exists():
-        places["LOSTCONV_CONFIG"] = str(config_path())
-    if sources := os.environ.get("LOSTCONV_SOURCES"):
-        places["LOSTCONV_SOURCES"] = str(expand_home(sources).resolve())
-    shares = split(model_runs, n_workers)
+    launch, lanes = model_runs[0].launch, split(model_runs, n_workers)
     return [
         Lane(
-            places=places,
-            folder=Path.cwd(),
-            marker=marker,
+            models=models,
             options=launch.options,
-            shares=each,
+            home=launch.home,
+            ledger=launch.spec.ledger,
+            config_path=launch.config.path,
+            folder=launch.config.folder,
+            marker=marker,
             shared_models=shared_helpers(model_runs),
-            n_lanes=len(shares),
+            n_lanes=len(lanes),
         )
-        for each in shares
+        for models in lanes
     ]

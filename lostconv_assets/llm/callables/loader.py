@@ -7,7 +7,6 @@ from functools import reduce
 from importlib import import_module
 from typing import Any
 
-from lostconv_assets.config.file import config_path
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.keys import scrub
@@ -17,8 +16,8 @@ def load_callable(model: Model) -> Callable[..., Any]:
     assert model.callable
     module, _, name = model.callable.partition(":")
     # Last, so that a file beside lostconv.toml cannot take the place of a library.
-    if (folder := str(config_path().parent)) not in sys.path:
-        sys.path.append(folder)
+    if model.folder and str(model.folder) not in sys.path:
+        sys.path.append(str(model.folder))
     try:
         target = reduce(getattr, name.split("."), import_module(module))
     except (Exception, SystemExit) as error:

@@ -33,7 +33,7 @@ class AgentSession:
         """Never tried again, since what raised may have acted first."""
         lived, self._lived = self._lived, None
         if lived != messages[:-1]:
-            await self.close()
+            await self.aclose()
         try:
             async with asyncio.timeout(timeout_seconds):
                 reply = _read(await self._call(model, deepcopy(messages)), model)
@@ -44,7 +44,7 @@ class AgentSession:
         self._lived = [*messages, as_history(reply.text)]
         return reply
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         executor, instance, self._executor, self._instance = self._executor, self._instance, None, None
         if executor is None:
             return

@@ -36,6 +36,8 @@ class Check(Document):
     baseline: str | None = None
     baseline_evaluation_id: str | None = None
     is_baseline_partial: bool | None = None
+    baseline_note: str | None = None
+    """How far a new scorer has moved the baseline."""
     difference: Difference | None = None
     most_changed: list[ChangedInstruction] = []
     confidence: float | None = None
@@ -109,6 +111,8 @@ class Check(Document):
             lost = f"; {self.n_unscored:,} more have no score" if self.n_unscored else ""
             yield f"The sample has {self.n_conversations:,} conversations{cost}{lost}."
             yield describe_reach(self.smallest_detectable)
+        if self.baseline_note:
+            yield self.baseline_note
         if self.n_skipped:
             yield f"{self.n_skipped:,} instructions do not fit a model's context, and are left out."
         if self.verdict in ("regressed", "improved"):
@@ -138,6 +142,9 @@ class History:
 
     def of_night(self, night: date) -> list[Check]:
         return [check for check in self.checks if check.night == night]
+
+    def used_usd(self, night: date) -> float:
+        return sum(check.cost_usd + check.doubtful_usd for check in self.of_night(night))
 
     def save(self, check: Check) -> None:
         check.write(self._path(check))

@@ -8,26 +8,28 @@ from zoneinfo import ZoneInfo
 
 from filelock import FileLock
 
-from lostconv_assets.config.file import Config, config_path
+from lostconv_assets.config.file import Config
 from lostconv_assets.config.options import RunOptions
 from lostconv_assets.errors import InputError, Interrupted, LostconvError
 from lostconv_assets.home import Home
+from lostconv_assets.llm.budget import Budget
 from lostconv_assets.llm.ids import split_id
 from lostconv_assets.llm.keys import scrub
-from lostconv_assets.regression.baseline import find_baseline
+from lostconv_assets.regression.baseline import describe_regrade, find_baseline
 from lostconv_assets.regression.nights.agenda import Agenda, Due
 from lostconv_assets.regression.nights.history import Check, History
 from lostconv_assets.regression.nights.model_lists import watched_models
 from lostconv_assets.regression.nights.records import begun, ended, opened
-from lostconv_assets.regression.nights.sample import SampledRun, judged_plan
+from lostconv_assets.regression.nights.sample import Sample, judged_plan
 from lostconv_assets.regression.nights.webhook import announce, announce_failure
 from lostconv_assets.regression.sides import JUDGED_SETTING
 from lostconv_assets.regression.upgrade import current_baseline
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.notices import retirement_notices
+from lostconv_assets.runner.play_jobs import find_pending
 from lostconv_assets.runner.roles import choose_assistant, choose_helpers
-from lostconv_assets.runner.transcripts import find_pending
+from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.watcher import Watcher
 
 Evaluate = Callable[[ModelRun], None]
@@ -36,14 +38,19 @@ Evaluate = Callable[[ModelRun], None]
 
 class Night:
     def __init__(
-        self, config: Config, watcher: Watcher, day: date | None = None, budget: float | None = None
+        self,
+        home: Home,
+        config: Config,
+        watcher: Watcher,
+        day: date | None = None,
+        budget: float | None = None,
     ) -> None:
         if not (config.nightly.moving or config.watch):
             raise InputError(
-                f"There is nothing to do at night. In {config_path()}, name models as `moving` under "
-                "[nightly], or add a [watch.<name>] table."
+                f"There is nothing to do at night. In {config.path or 'lostconv.toml'}, name models as "
+                "`moving` under [nightly], or add a [watch.<name>] table."
             )
-        self.config, self.watcher, self.home = config, watcher, Home.from_environment()
+        self.config, self.watcher, self.home = config, watcher, home
         self.date = day or datetime.now(ZoneInfo(config.nightly.timezone)).date()
         self._budget_usd = config.nightly.budget if budget is None else budget
         self.checks: list[Check] = []
@@ -63,7 +70,8 @@ class Night:
             retry_unreadable=True,  # or an unfinished sample could never end, and would hold up the rest
         )
         options = self.config.complete(asked).over(RunOptions(instructions=["released"]))
-        launch = Launch(options, self.config, self.watcher)
+        spec = RunSpec(options=options, config=self.config, home=self.home, ledger=_ledger(self.date))
+        launch = Launch(spec, self.watcher)
         if launch.obstacle:
             raise InputError(launch.obstacle)
         return launch
@@ -115,7 +123,10 @@ class Night:
     def _work(self, history: History, evaluate: Evaluate) -> None:
         for check in history.checks:
             if check.is_running:  # its process was killed
-                history.save(check.settled(self.home))
+                history.save(check := check.settled(self.home))
+                budget = Budget(0.0, self.home.ledgers / _ledger(check.night))
+                in_flight_usd = budget.reconcile(history.used_usd(check.night))
+                history.save(check.but(doubtful_usd=check.doubtful_usd + in_flight_usd))
         agenda, failures = self.find_due(history)
         self.warn_of_retirements(agenda)
         for watch, failure in failures.items():
@@ -133,11 +144,12 @@ class Night:
                 held_up.add(due.model)
 
     def _check(self, history: History, due: Due, evaluate: Evaluate) -> Check:
-        check, run = opened(history, self.date, due, self.config), None
+        check, sample = opened(history, self.date, due, self.config), None
         try:
-            with closing(self._prepare(history, due)) as run:
-                history.save(check := begun(check, run, history))
-                run.check_baseline()
+            sample = self._prepare(history, due)
+            with closing(sample.run) as run:
+                history.save(check := begun(check, sample, history))
+                sample.check_baseline()
                 run.check_models()
                 evaluate(run)
                 if isinstance(run.pool.stopped, Interrupted):
@@ -148,11 +160,11 @@ class Night:
         except Exception as error:  # the other models, and the morning's report, must not be lost with it
             check = check.but(reason=_reason(error))
         finally:
-            self.n_calls += run.spending.n_calls if run else 0
-            history.save(check := ended(check, run).settled(self.home))
+            self.n_calls += sample.run.spending.n_calls if sample else 0
+            history.save(check := ended(check, sample).settled(self.home))
         return check
 
-    def _prepare(self, history: History, due: Due) -> SampledRun:
+    def _prepare(self, history: History, due: Due) -> Sample:
         launch = self.launch.with_snapshot(due.snapshot)
         baseline = find_baseline(self.home, due.model, self.config.watch_of(due.model))
         if baseline is None:
@@ -160,13 +172,12 @@ class Night:
                 "No baseline is pinned. Evaluate a model with `lostconv run`, then pin it with "
                 "`lostconv baseline MODEL`."
             )
-        # The budget is the night's, so what earlier launches spent on this date counts too.
-        tonight = history.of_night(self.date)
-        launch.budget.spent_usd = sum(check.cost_usd + check.doubtful_usd for check in tonight)
-        launch.budget.doubtful_usd = 0.0
-        run = SampledRun(launch, due.model, baseline, self.config.nightly)
-        run.baseline = current_baseline(self.home, baseline, self.watcher, run.plan.gradings)
-        return run
+        # Its records may know of more than its ledger, if that was deleted or an older lostconv kept none.
+        launch.budget.reconcile(history.used_usd(self.date))
+        sample = Sample(launch, due.model, baseline, self.config.nightly)
+        sample.baseline = current_baseline(self.home, baseline, self.watcher, sample.plan.gradings)
+        sample.baseline_note = describe_regrade(baseline, sample.baseline)
+        return sample
 
     def _is_evaluated(self, name: str) -> bool:
         """Whether it is a moving model under another name, or `lostconv run` has played it throughout."""
@@ -184,6 +195,10 @@ class Night:
             return split_id(model), model.api_base
         except InputError:  # its check will report that
             return model.id, model.api_base
+
+
+def _ledger(night: date) -> str:
+    return f"night-{night}"
 
 
 def _reason(error: Exception) -> str:

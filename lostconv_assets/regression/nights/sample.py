@@ -1,7 +1,8 @@
-"""A model run that plays its conversations look by look, and stops once its verdict is settled."""
+"""A source of plans that draws a model's conversations look by look, until its verdict is settled."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from lostconv_assets.config.nightly import Nightly
 from lostconv_assets.errors import BudgetSpent, InputError
@@ -10,25 +11,25 @@ from lostconv_assets.regression.comparison import ChangedInstruction, most_chang
 from lostconv_assets.regression.differences import Runs, Verdict, number_tasks
 from lostconv_assets.regression.sequential import Design, Look, LookResult
 from lostconv_assets.regression.sides import JUDGED_SETTING, Terms, label, name_some
-from lostconv_assets.runner.chunk import Chunk
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.runner.outcome import read_outcome
 from lostconv_assets.runner.plan import Plan, Selected
 from lostconv_assets.runner.planner import make_plan
-from lostconv_assets.store.tables import SCORES
 
 MOST_UNSCORED = 0.2
-"""With a larger share of a chunk lost to faults, further chunks would only waste money."""
+"""With a larger share of a look lost to faults, further looks would only waste money."""
 
 
-class SampledRun(ModelRun):
-    """`plan` is the look in hand, so that the assets downstream see just what was drawn."""
-
+class Sample:
     def __init__(self, launch: Launch, model: str, baseline: Baseline, settings: Nightly) -> None:
-        super().__init__(launch, model)
-        self.baseline, self._settings = baseline, settings
-        self._whole = self.plan = judged_plan(launch, model)
-        self.finding: LookResult | None = None
+        self.launch, self.baseline, self._settings = launch, baseline, settings
+        self.plan = judged_plan(launch, model)
+        """All that it may draw."""
+        self.run = ModelRun(launch, model, self.plan, self._draw_looks)
+        self.baseline_note: str | None = None
+        self.doubtful_before_usd = launch.budget.doubtful_usd
+        self.result: LookResult | None = None
         """That of the last look that counts."""
         self.verdict: Verdict | None = None
         self.most_changed: list[ChangedInstruction] = []
@@ -38,7 +39,7 @@ class SampledRun(ModelRun):
 
     @property
     def remedy(self) -> str | None:
-        applied = self._whole.evaluations[0].remedy
+        applied = self.plan.evaluations[0].remedy
         return applied.name if applied else None
 
     @property
@@ -51,7 +52,7 @@ class SampledRun(ModelRun):
 
     @cached_property
     def selection(self) -> list[Selected]:
-        planned = (each for selected in self._whole.instructions.values() for each in selected)
+        planned = (each for selected in self.plan.instructions.values() for each in selected)
         return [each for each in planned if each.instruction.instruction_hash in self.baseline.side.judged]
 
     @cached_property
@@ -62,17 +63,12 @@ class SampledRun(ModelRun):
             Runs.of([result.scores for result in pinned]),
             self._settings.max_runs,
             self._settings.margin,
-            seed=self._whole.evaluations[0].evaluation_id,
+            seed=self.plan.evaluations[0].evaluation_id,
         )
-
-    @property
-    def chunks(self) -> list[Chunk]:
-        whole = self._whole
-        return [whole.chunk(each, number) for each in whole.conditions for number in whole.repetitions]
 
     def check_baseline(self) -> None:
         """Refuse, before any money is spent, a sample that could not be held against the baseline."""
-        plan, side = self._whole, self.baseline.side
+        plan, side = self.plan, self.baseline.side
         if len(plan.evaluations) > 1:
             raise InputError(
                 f"The experiment has {len(plan.evaluations)} variations. A night takes one arm, with one "
@@ -110,75 +106,56 @@ class SampledRun(ModelRun):
                 "model with this experiment, and pin that with `lostconv baseline`."
             )
 
-    def simulate(self) -> None:
-        for finding in self.design.sample(self._draw):
-            self.setback = self._setback() if finding.verdict == "undecided" else None
+    def _draw_looks(self, play: Callable[[Plan], None]) -> None:
+        for result in self.design.sample(partial(self._draw, play)):
+            self.setback = self._setback() if result.verdict == "undecided" else None
             if self.setback:
                 return
-            self.finding, pinned = finding, self.baseline.side.judged
+            self.result, pinned = result, self.baseline.side.judged
             self.most_changed = most_changed(
                 [
                     (pinned[key], pinned[key].model_copy(update={"scores": runs}))
                     for key, runs in self._drawn.items()
                 ]
             )
-        self.verdict = finding.verdict
+        self.verdict = result.verdict
 
     @property
     def smallest_detectable(self) -> float | None:
         """With what is left of the budget, at the cost of its conversations so far."""
-        if self.outcome and isinstance(self.pool.stopped, BudgetSpent):
-            return self.design.smallest_detectable(self.outcome.statuses["completed"])
-        if not (self.outcome and self.spending.cost_usd and self.tally.n_played):
+        run = self.run
+        if run.outcome and isinstance(run.pool.stopped, BudgetSpent):
+            return self.design.smallest_detectable(run.outcome.statuses["completed"])
+        if not (run.outcome and run.spending.cost_usd and run.tally.n_played):
             return self.design.smallest_detectable()
-        n_more = self.launch.budget.left_usd / (self.spending.cost_usd / self.tally.n_played)
-        return self.design.smallest_detectable(self.outcome.statuses["completed"] + n_more)
+        n_more = self.launch.budget.left_usd / (run.spending.cost_usd / run.tally.n_played)
+        return self.design.smallest_detectable(run.outcome.statuses["completed"] + n_more)
 
-    def _draw(self, look: Look) -> Runs:
+    def _draw(self, play: Callable[[Plan], None], look: Look) -> Runs:
         drawn = [self.selection[row] for row in look.rows]
         by_task = {
-            task: [each for each in drawn if each.instruction.task == task]
-            for task in self._whole.instructions
+            task: [each for each in drawn if each.instruction.task == task] for task in self.plan.instructions
         }
-        self.plan = replace(self._whole, instructions=by_task, runs=look.runs)
+        plan = replace(self.plan, instructions=by_task, runs=look.runs)
         for _ in range(2):  # a conversation with no score widens the interval, so each gets a second chance
-            super().simulate()
-            self.extract()
-            outcome = self.score()
-            if self.pool.stopped or not outcome.statuses["failed"]:
+            play(plan)
+            self.run.outcome = read_outcome(plan)
+            if self.run.pool.stopped or not self.run.outcome.statuses["failed"]:
                 break
-        self._drawn = self._read_scores(drawn)
+        scores = {key: runs for condition in plan.conditions for key, runs in plan.scores(condition).items()}
+        self._drawn = {key: scores[key] for key in (each.instruction.instruction_hash for each in drawn)}
         return Runs.of(list(self._drawn.values()))
 
-    def _read_scores(self, drawn: list[Selected]) -> dict[str, list[float | None]]:
-        scores: dict[str, list[float | None]] = {each.instruction.instruction_hash: [] for each in drawn}
-        for condition in self.plan.conditions:
-            grading_id = self.plan.gradings[condition.task.name].grading_id
-            for repetition in self.plan.repetitions:
-                path = self.plan.chunk(condition, repetition).scores(grading_id)
-                stored = {row["conversation_id"]: row["score"] for row in SCORES.read(path)}
-                for each in self.plan.instructions[condition.task.name]:
-                    key = condition.conversation_id(each.instruction, repetition)
-                    scores[each.instruction.instruction_hash].append(stored.get(key))
-        return scores
-
     def _setback(self) -> str | None:
-        assert self.outcome
-        statuses = self.outcome.statuses
-        n_unscored = statuses.total() - statuses["completed"]
-        if self.pool.stopped and n_unscored:
-            return str(self.pool.stopped)
-        if n_unscored > MOST_UNSCORED * statuses.total():
-            cause = "".join(f" {error}" for error, _ in self.outcome.errors.most_common(1))
-            return f"{n_unscored:,} of {statuses.total():,} conversations have no score.{cause}"
+        outcome, stopped = self.run.outcome, self.run.pool.stopped
+        assert outcome
+        n_unscored = outcome.statuses.total() - outcome.statuses["completed"]
+        if stopped and n_unscored:
+            return str(stopped)
+        if n_unscored > MOST_UNSCORED * outcome.statuses.total():
+            cause = "".join(f" {error}" for error, _ in outcome.errors.most_common(1))
+            return f"{n_unscored:,} of {outcome.statuses.total():,} conversations have no score.{cause}"
         return None
-
-    # A model gains chunks every night, and what other runs left undone is not for this budget to pay.
-    def _stored_chunks(self) -> list[Chunk]:
-        return [chunk for chunk in self.chunks if chunk.transcripts.exists()]
-
-    def _journalled_chunks(self) -> list[Chunk]:
-        return [chunk for chunk in self.chunks if chunk.journal.exists()]
 
 
 def judged_plan(launch: Launch, model: str) -> Plan:
@@ -189,6 +166,10 @@ def judged_plan(launch: Launch, model: str) -> Plan:
         for each in [each for each in plan.evaluations if each.remedy] or plan.evaluations
     ]
     tasks = [condition.task.name for condition in evaluations[0].conditions]
+    # What other runs left undone is not for a night's budget to pay.
     return replace(
-        plan, evaluations=evaluations, instructions={task: plan.instructions[task] for task in tasks}
+        plan,
+        catches_up=False,
+        evaluations=evaluations,
+        instructions={task: plan.instructions[task] for task in tasks},
     )

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from lostconv_assets.config.file import Config
-from lostconv_assets.defs.workers.shares import shared_helpers, split, with_split_rates
+from lostconv_assets.defs.workers.split import shared_helpers, split, with_split_rates
 from lostconv_assets.store.models import sql_models
+from tests.support.playing import prepare
 from tests.support.provider import Provider, Stall
 from tests.support.sums import adds_up, forgets, helps, rows, run_arguments, write_sums
 
@@ -119,14 +120,11 @@ def test_two_workers_give_the_tables_of_one_process_even_if_one_is_killed(
     assert second < first == pytest.approx(5 / 3)
 
 
-def test_the_budget_is_split_by_model_and_aliases_share_a_lane(home):
-    from lostconv_assets.cli.preparing import prepare
-
+def test_aliases_share_a_lane():
     Path("lostconv.toml").write_text('[models.terse]\nid = "hosted_vllm/a"\nsystem_prompt = "Be brief."')
     flags = {"instructions": [write_sums()], "budget": 6}
     _, runs = prepare(["hosted_vllm/a", "hosted_vllm/b", "terse"], flags)
-    lanes = [[(share.model, share.left_usd(home)) for share in lane] for lane in split(runs, 4)]
-    assert lanes == [[("hosted_vllm/a", 2), ("terse", 4)], [("hosted_vllm/b", 2)]]
+    assert split(runs, 4) == [["hosted_vllm/a", "terse"], ["hosted_vllm/b"]]
 
 
 def test_only_a_shared_helpers_rates_are_split():
@@ -139,8 +137,6 @@ def test_only_a_shared_helpers_rates_are_split():
 
 
 def test_a_remedys_model_is_shared_only_if_it_is_named():
-    from lostconv_assets.cli.preparing import prepare
-
     flags = {"instructions": [write_sums()], "remedies": ["restate"]}
     for named, shared in ((None, []), ("hosted_vllm/small", ["hosted_vllm/small"])):
         _, runs = prepare(["hosted_vllm/a", "hosted_vllm/b"], flags | {"remedy_model": named})

@@ -12,6 +12,7 @@ import pytest
 from aiohttp import web
 
 from lostconv_assets.config.file import load_config
+from lostconv_assets.home import Home
 from lostconv_assets.regression.nights import webhook as posting
 from lostconv_assets.regression.nights.night import Night
 from lostconv_assets.store.warehouse import publish
@@ -46,7 +47,7 @@ def configure(provider, more="", each_model=""):
 
 
 def bare_night(day, budget=None):
-    tonight = Night(load_config(), Mock(), date(2026, 3, day), budget)
+    tonight = Night(Home.from_environment(), load_config(), Mock(), date(2026, 3, day), budget)
     tonight.run(evaluate)
     return tonight.checks
 
@@ -193,9 +194,34 @@ def test_a_killed_night_still_counts_against_the_budget(lostconv, provider, webh
     assert process.wait(240) == -signal.SIGKILL
     provider.respond = adds_up
     (check,) = bare_night(1)
-    assert 0.18 < check.cost_usd <= 0.2
+    assert 0.18 < check.cost_usd + check.doubtful_usd <= 0.2
+    assert check.doubtful_usd == pytest.approx(0.01)  # the call that was in flight
     assert (check.verdict, check.difference.change) == ("no verdict", 0)
     assert check.smallest_detectable > 50
+
+
+@pytest.mark.slow
+def test_kills_with_calls_in_flight_cannot_take_a_night_past_its_budget(lostconv, provider, webhook):
+    configure(provider, "budget = 0.1", PRICED + "concurrency = 4\n")
+    pin(lostconv, 10)
+    since = len(provider.requests)
+
+    def bills_in_full_and_kills(request):
+        if len(provider.requests) - since in (4, 8, 10):
+            process.kill()
+        return Stall()
+
+    provider.respond = bills_in_full_and_kills
+    for _ in range(3):
+        command = [sys.executable, "-m", "lostconv_assets", "nightly", "--date", "2026-03-01"]
+        process = subprocess.Popen(command)
+        assert process.wait(240) == -signal.SIGKILL
+    provider.respond = adds_up
+    (check,) = bare_night(1)
+    assert len(provider.requests) - since == 10  # at $0.01 each
+    assert (check.verdict, check.cost_usd, check.doubtful_usd) == ("no verdict", 0, pytest.approx(0.1))
+    assert "budget" in check.reason
+    assert bare_night(2)[0].cost_usd > 0
 
 
 def test_models_that_never_began_wait_behind_the_moving_one_and_keep_to_the_cap(lostconv, provider, webhook):
@@ -266,7 +292,7 @@ def test_a_night_that_cannot_start_tells_the_webhook_once(lostconv, provider, we
         path.parent.mkdir(parents=True)
         path.write_text("{")
     assert night(lostconv, 1).code == 2
-    tonight = Night(load_config(), Mock())
+    tonight = Night(Home.from_environment(), load_config(), Mock())
     with pytest.raises(posting.LostconvError, match="damaged"), tonight.reporting_failure():
         tonight.run(evaluate)
     first, second = webhook.texts

@@ -1,0 +1,1 @@
+"""What `import lostconv` offers, and what the commands call. Heavy libraries load on first use."""

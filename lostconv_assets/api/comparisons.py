@@ -1,0 +1,45 @@
+"""Two evaluations, paired by instruction."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lostconv_assets.api.watcher import PythonWatcher
+from lostconv_assets.config.file import load_config
+from lostconv_assets.home import Home, Place
+
+
+def compare(
+    a: str,
+    b: str,
+    *,
+    instructions: Place | None = None,
+    tasks: str | Sequence[str] = (),
+    common: bool = False,
+    margin: float | None = None,
+    home: Place | None = None,
+    config: Place | None = None,
+) -> dict[str, Any]:
+    """Whether B is worse than A in conversation: the fields of `lostconv compare --format json`.
+
+    Args:
+        a: A model, `model@snapshot`, `model+remedy`, an evaluation's id, or `baseline`.
+        b: The same, but for `baseline`.
+        instructions: The set, where they were run on several.
+        tasks: Only these. Default: all.
+        common: Compare the instructions that both have, where they differ.
+        margin: The drop, in points, that counts as no change.
+        home: The folder that holds the results. Default: `LOSTCONV_HOME`, else `./lostconv_data`.
+        config: The configuration file. Default: `LOSTCONV_CONFIG`, else `./lostconv.toml` if it exists.
+
+    Raises:
+        InputError: A name means no evaluation or several, or the two cannot be compared.
+
+    Example:
+        >>> compare("large", "small")["verdict"]
+        'regressed'
+    """
+    from lostconv_assets.regression.pairs import Pairing, as_json, compare_named
+
+    chosen = [tasks] if isinstance(tasks, str) else list(tasks)
+    pairing = Pairing(a, b, str(instructions) if instructions else None, chosen, common, margin)
+    return as_json(*compare_named(pairing, Home.from_environment(home), load_config(config), PythonWatcher()))

@@ -1,0 +1,81 @@
+"""A remedy, for use in a product."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+
+from lostconv_assets.api.scores import AnyReply, as_reply
+from lostconv_assets.calls import Call, Suspending
+from lostconv_assets.conversation.remedies.base import Remedy
+from lostconv_assets.conversation.remedies.registry import remedies
+from lostconv_assets.conversation.remedies.rewrite import rewrite
+from lostconv_assets.errors import Fault, InputError
+from lostconv_assets.llm.keys import scrub
+from lostconv_assets.prompts import Prompts
+from lostconv_assets.records import Message, Reply
+
+AskQuestion = Callable[[str, str], AnyReply | Awaitable[AnyReply]]
+
+
+def apply_remedy(name: str, messages: Sequence[Message], ask: AskQuestion | None = None) -> list[Message]:
+    """The messages that a remedy would send in place of these, exactly as in a run.
+
+    Args:
+        name: Any that `--remedy` takes.
+        messages: The whole chat as it was said: a system prompt if any, then the user and the assistant in
+            turn, ending with the user.
+        ask: For a remedy that asks a model: takes a system prompt and a message, and returns the reply's
+            text. `memory` and `restart` repeat their earlier questions at each turn, and a run answers those
+            from its journal. Wrap it in `functools.lru_cache` to do the same.
+
+    Raises:
+        InputError: There is no such remedy, it needs `ask`, or the messages have another shape.
+        Fault: The remedy, or `ask`, failed.
+
+    Example:
+        >>> sent = apply_remedy("user-turns-only", chat)
+    """
+    remedy, messages = _remedy(name), list(messages)
+    roles = [each.get("role") if _is_text(each) else None for each in messages]
+    roles = roles[roles[:1] == ["system"] :]
+    if roles != ["user", "assistant"] * (len(roles) // 2) + ["user"]:
+        raise InputError(
+            "A remedy takes text messages of the user and the assistant in turn, ending with the user."
+        )
+    if remedy.calls_a_turn and ask is None:
+        raise InputError(f"The remedy {name} asks a model. Give it a function as `ask`.")
+    # On a loop of its own, since a plugin may use asyncio and the caller's loop may be running.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(
+            asyncio.run, rewrite(remedy, messages, _Asking(ask), roles.count("user"))
+        ).result()
+
+
+@dataclass
+class _Asking(Suspending):
+    function: AskQuestion | None
+
+    async def ask(self, call: Call) -> Reply:
+        assert self.function
+        *system, message = (each["content"] for each in call.messages)
+        try:
+            said = self.function("".join(system), message)
+            return as_reply(await said if inspect.isawaitable(said) else said)
+        except Exception as error:
+            raise Fault(f"`ask` failed: {scrub(repr(error))}") from error
+
+
+def _is_text(message: object) -> bool:
+    return (
+        isinstance(message, dict)
+        and isinstance(message.get("content"), str)
+        and not message.get("tool_calls")
+    )
+
+
+@lru_cache(maxsize=64)
+def _remedy(name: str) -> Remedy:
+    return remedies(Prompts()).get(name)

@@ -1,0 +1,52 @@
+"""What every simulated user provides, and the simplest one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+
+from lostconv_assets.conversation.context import Context
+from lostconv_assets.dialogue import Turn, UserTurn
+from lostconv_assets.records import Shard
+
+
+class UserSimulator(ABC):
+    name: str
+    prompts: Mapping[str, str] = {}
+    first_turn = 1
+    """The first turn at which it asks a model."""
+    calls_a_turn = 0
+
+    @abstractmethod
+    def user_id(self, speaker_id: str | None) -> str:
+        """Its part of a condition's identity, given that of the model which it asks."""
+
+    @abstractmethod
+    async def next_turn(self, context: Context, turns: Sequence[Turn]) -> UserTurn: ...
+
+
+class ScriptedUser(UserSimulator):
+    """Reveals the shards in order, word for word."""
+
+    name = "scripted"
+
+    def user_id(self, speaker_id: str | None) -> str:
+        return self.name
+
+    async def next_turn(self, context: Context, turns: Sequence[Turn]) -> UserTurn:
+        return word_for_word(context, turns)
+
+
+def hidden_shards(context: Context, turns: Sequence[Turn]) -> list[Shard]:
+    revealed = {turn.shard_id for turn in turns}
+    return [shard for shard in context.shards if shard.shard_id not in revealed]
+
+
+def word_for_word(context: Context, turns: Sequence[Turn], chosen: Shard | None = None) -> UserTurn:
+    """The chosen shard, else the next."""
+    shard = chosen or hidden_shards(context, turns)[0]
+    return in_own_words(context, turns, context.task.shard_message(context.instruction, shard), shard)
+
+
+def in_own_words(context: Context, turns: Sequence[Turn], message: str, shard: Shard | None) -> UserTurn:
+    n_left = len(hidden_shards(context, turns)) - (shard is not None)
+    shard_id = shard.shard_id if shard else None
+    return UserTurn(user_message=message, shard_id=shard_id, is_last=not n_left, n_shards_left=n_left)

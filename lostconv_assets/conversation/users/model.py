@@ -1,0 +1,101 @@
+"""A user played by a model, which is checked at every turn."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lostconv_assets.calls import Call, question
+from lostconv_assets.conversation.context import Context
+from lostconv_assets.conversation.users.audit import audit
+from lostconv_assets.conversation.users.base import UserSimulator, hidden_shards, in_own_words, word_for_word
+from lostconv_assets.dialogue import Turn, UserTurn
+from lostconv_assets.hashing import content_hash
+from lostconv_assets.json_reply import find_object
+from lostconv_assets.prompts import Prompts
+from lostconv_assets.records import Message, Reply, Shard
+
+MOST_FAULTS_TOLD = 5
+
+
+class ModelUser(UserSimulator):
+    """Picks the shard that fits the dialogue best and words it, or reveals none."""
+
+    name = "model"
+    first_turn = 2
+    calls_a_turn = 1
+
+    def __init__(self, prompts: Prompts) -> None:
+        self.prompts = prompts.starting_with("simulation/user")
+        self._render = prompts.render
+
+    def user_id(self, speaker_id: str | None) -> str:
+        return content_hash([speaker_id, self.prompts])
+
+    async def next_turn(self, context: Context, turns: Sequence[Turn]) -> UserTurn:
+        if not turns:
+            return word_for_word(context, turns)
+        hidden_ids = ", ".join(str(shard.shard_id) for shard in hidden_shards(context, turns))
+        messages, number = self._messages(context, turns, hidden_ids), len(turns) + 1
+        reply = await context.models.ask(Call("user", messages, number))
+        said, distortions = _checked(context, turns, reply)
+        if not distortions:
+            return said
+        note = self._render(
+            "simulation/user_retry", faults="; ".join(distortions[:MOST_FAULTS_TOLD]), hidden_ids=hidden_ids
+        )
+        messages = [
+            *messages,
+            {"role": "assistant", "content": reply.text},
+            {"role": "user", "content": note},
+        ]
+        said, _ = _checked(context, turns, await context.models.ask(Call("user", messages, number, 2)))
+        return replace(said, user_flags=[*(said.user_flags or []), "retried"])
+
+    def _messages(self, context: Context, turns: Sequence[Turn], hidden_ids: str) -> list[Message]:
+        shards = [{"shard_id": shard.shard_id, "text": shard.text} for shard in context.shards]
+        dialogue = [{"you": turn.said, "assistant": turn.reply} for turn in turns]
+        # What changes comes last, so that each request extends the one before it in a prefix cache.
+        content = self._render(
+            "simulation/user_turn",
+            shards=_json_lines(shards),
+            dialogue=_json_lines(dialogue),
+            hidden_ids=hidden_ids,
+        )
+        return question(self._render("simulation/user"), content)
+
+
+def _checked(context: Context, turns: Sequence[Turn], reply: Reply) -> tuple[UserTurn, list[str]]:
+    """The model's message, or a shard's own words in its place; and how the message was distorted."""
+
+    def replaced(fallback: str, *flags: str, shard: Shard | None = None) -> UserTurn:
+        return replace(word_for_word(context, turns, shard), user_fallback=fallback, user_flags=list(flags))
+
+    if reply.finish_reason in ("context_overflow", "content_filter"):
+        return replaced(reply.finish_reason), []
+    said = find_object(reply.text, "shard_id") or {}
+    if not said and (reply.finish_reason == "length" or not reply.text.strip()):
+        return replaced("cut_off" if reply.finish_reason == "length" else "empty_reply"), []
+    message = said.get("message")
+    if not isinstance(message, str) or not message.strip():
+        return replaced("broken_json"), []
+    chosen = str(said["shard_id"]).strip().lower()
+    shard = next((shard for shard in context.shards if str(shard.shard_id) == chosen), None)
+    revealed = {turn.shard_id for turn in turns}
+    if shard and shard.shard_id in revealed:
+        return replaced("repeated_shard", "repeated"), []
+    if not shard and chosen not in ("none", "null", "-1"):
+        return replaced("unknown_shard"), []
+    # One idle turn at most between shards, so every conversation ends.
+    if not shard and turns[-1].shard_id is None:
+        return replaced("stalled", "idle"), []
+
+    if shard and shard.is_verbatim:
+        return word_for_word(context, turns, shard), []
+    audited = audit(message, [shard.shard_id] if shard else [], context.shards, revealed, turns[-1].reply)
+    if audited.distortions:
+        return replaced("distorted", "distorted", shard=shard), audited.distortions
+    return replace(in_own_words(context, turns, message.strip(), shard), user_flags=audited.flags), []
+
+
+def _json_lines(rows: Sequence[object]) -> str:
+    return "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)

@@ -1,0 +1,133 @@
+"""A conversation as a value: its turns, and the grade of each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Literal, Self
+
+from lostconv_assets.errors import Fault, RunStopped
+from lostconv_assets.hashing import content_hash
+from lostconv_assets.llm.thinking import without_thinking
+from lostconv_assets.records import FinishReason, Mark, Message, as_history
+
+Twist = Literal["vague_opening", "late_goal", "wrong_value", "correction", "wrong_answer"]
+LabelSource = Literal["rule", "model", "fallback", "logged"]
+ATTEMPT = "answer_attempt"
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserTurn:
+    """The user's side of a turn."""
+
+    user_message: str
+    is_last: bool
+    shard_id: int | None = None
+    user_fallback: str | None = None
+    """Why the shard's own words were sent in place of the user's."""
+    user_flags: list[str] | None = None
+    """What the audit found in a model user's last try, and `retried` after a distorted first one."""
+    n_shards_left: int | None = None
+    new_words: str | None = None
+    """The part of the message that is new, where it also repeats earlier ones."""
+    plays_on: bool = False
+    """A right answer does not end the conversation here."""
+    twist: Twist | None = None
+
+    @property
+    def said(self) -> str:
+        return self.new_words or self.user_message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn(UserTurn):
+    """A message of the user's, and the reply to it."""
+
+    turn: int
+    """From 1."""
+    reply: str
+    finish_reason: FinishReason = "stop"
+    thinking: str | None = None
+    sent_json: str | None = None
+    """The messages that the assistant got, where a remedy changed them."""
+    is_planted: bool = False
+    """The reply is not the model's, so it is never labelled or scored."""
+
+    @cached_property
+    def graded_text(self) -> str:
+        """The reply without any thinking that was stored in it before its markers were known."""
+        return without_thinking(self.reply)
+
+    @property
+    def key(self) -> tuple[int, str]:
+        """A stored label holds only for the turn and the text that it was given to."""
+        return self.turn, content_hash(self.graded_text)
+
+    @property
+    def ending(self) -> str | None:
+        """Why no turn can follow this one, even if its answer is wrong."""
+        if self.finish_reason in ("context_overflow", "content_filter"):
+            return self.finish_reason
+        return "out_of_shards" if self.is_last else None
+
+    @property
+    def is_only_turn(self) -> bool:
+        return self.turn == 1 and self.is_last
+
+    def row(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in _TURN_FIELDS}
+
+
+_TURN_FIELDS = [each.name for each in fields(Turn)]
+
+
+@dataclass(frozen=True)
+class Halt:
+    """Why work was left undone."""
+
+    reason: str
+    error: str | None = None
+
+    @classmethod
+    def of(cls, error: Fault | RunStopped) -> Self:
+        return cls(error.end_reason, str(error))
+
+
+@dataclass(frozen=True)
+class Grade:
+    """What is known of one reply."""
+
+    label: str | None = None
+    """None where no model was asked for it, or none could give it."""
+    label_source: LabelSource | None = None
+    answer: str | None = None
+    """Only an attempt has one."""
+    mark: Mark | None = None
+    blocks_score: bool = False
+    """What it lacks could change the conversation's score."""
+    halt: Halt | None = None
+    """Why its label or its mark could not be had."""
+    logged_score: float | None = None
+    """What an imported log gave it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversation:
+    """Turns, and their grades under one grading."""
+
+    turns: tuple[Turn, ...] = ()
+    grades: Mapping[int, Grade] = field(default_factory=dict)
+    """By turn."""
+    halt: Halt | None = None
+    """Why it was left before its end."""
+
+    def continued(self) -> Self:
+        """Its turns, as the start of a conversation that goes on after them."""
+        return replace(self, turns=tuple(replace(turn, is_last=False) for turn in self.turns))
+
+    @property
+    def messages(self) -> list[Message]:
+        """The dialogue as the assistant is shown it."""
+        messages: list[Message] = []
+        for turn in self.turns:
+            messages += [{"role": "user", "content": turn.user_message}, as_history(turn.reply)]
+        return messages

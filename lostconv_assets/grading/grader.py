@@ -1,0 +1,118 @@
+"""Grades a turn. Playing, regrading, importing and scoring all come here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from lostconv_assets.calls import Models, Suspending
+from lostconv_assets.dialogue import ATTEMPT, Conversation, Grade, Halt, LabelSource, Turn
+from lostconv_assets.errors import Fault, RunStopped
+from lostconv_assets.grading.conclusion import conclude
+from lostconv_assets.grading.judge import ModelJudge
+from lostconv_assets.grading.labeller import ask_labeller
+from lostconv_assets.grading.rules import candidates_of, reading_of
+from lostconv_assets.grading.scorer import Scorer
+from lostconv_assets.records import Instruction, Mark, Reading
+from lostconv_assets.tasks.base import Task
+
+AnyConversation = TypeVar("AnyConversation", bound=Conversation)
+
+NO_ANSWER = Mark(score=0.0)
+
+
+@dataclass(frozen=True)
+class Grader:
+    """Labels and marks the replies to one instruction."""
+
+    scorer: Scorer
+    instruction: Instruction
+    models: Models = Suspending()  # noqa: RUF009 (it has no state)
+    has_labeller: bool = False
+    """False labels by rule."""
+    judge: tuple[str, str] | None = None
+    """Its name and id. None marks by rule."""
+    earlier_labels: Mapping[tuple[int, str], Sequence[Grade]] = field(default_factory=dict)
+    """What this labeller made of each turn under earlier scorers, by the turn's key."""
+    known_marks: Mapping[str, Mark] = field(default_factory=dict)
+    """What this very scorer has given the conversation's answers."""
+
+    @property
+    def task(self) -> Task:
+        return self.scorer.task
+
+    async def settle(self, conversation: AnyConversation) -> AnyConversation:
+        """With every grade that its conclusion rests on, or the reason why one could not be had."""
+        while number := conclude(self.task, conversation).ungraded_turn:
+            grade = await self.grade_turn(conversation.turns[:number], conversation.grades.get(number))
+            conversation = replace(conversation, grades={**conversation.grades, number: grade})
+        return conversation
+
+    async def grade_turn(self, turns: Sequence[Turn], labelled: Grade | None = None) -> Grade:
+        """The grade of the last of `turns`. Where only the last attempt counts, a second call marks it."""
+        grade = labelled or await self.label(turns)
+        if grade.label != ATTEMPT or (self.task.scores_last_attempt_only and not labelled):
+            return grade
+        try:
+            mark = NO_ANSWER if grade.answer is None else await self.mark(grade.answer, turns[-1].turn)
+        except (Fault, RunStopped) as error:
+            return replace(grade, halt=Halt.of(error))
+        return replace(grade, mark=mark)
+
+    async def label(self, turns: Sequence[Turn], is_wanted: bool = False) -> Grade:
+        """Unless it `is_wanted` for its own sake, a model gives it only where it can decide a score."""
+        turn, can_decide = turns[-1], False
+        try:
+            if not turn.graded_text.strip():
+                return Grade("missing", "rule")
+            reading = reading_of(self.task, turn.graded_text)
+            if grade := self._label_for_free(turn, reading):
+                return grade
+            if not is_wanted:
+                can_decide = True  # also if finding that out fails
+                if not await self._can_decide(turn):
+                    return Grade()
+            asked = await ask_labeller(self.task, turns, self.models)
+            return self._labelled(turn, asked or reading, "model" if asked else "fallback")
+        except (Fault, RunStopped) as error:
+            return Grade(blocks_score=can_decide or await self._may_decide(turn), halt=Halt.of(error))
+
+    async def mark(self, answer: str, turn: int) -> Mark:
+        judge = ModelJudge(*self.judge, self.models, turn) if self.judge else None
+        return self.known_marks.get(answer) or await self.scorer.mark(self.instruction, answer, judge)
+
+    async def _can_decide(self, turn: Turn) -> bool:
+        """Whether its label can change a score. Mostly, a reply with no right candidate cannot."""
+        if self.task.has_partial_credit or turn.plays_on:
+            return True
+        # From the end, where a final answer usually stands.
+        for candidate in reversed(candidates_of(self.task, turn.graded_text)):
+            if (await self.mark(candidate, turn.turn)).is_full:
+                return True
+        return False
+
+    async def _may_decide(self, turn: Turn) -> bool:
+        try:
+            return await self._can_decide(turn)
+        except (Fault, RunStopped):
+            return True
+
+    def _label_for_free(self, turn: Turn, reading: Reading) -> Grade | None:
+        """By rule, or by an earlier label that still holds. None where the model labeller must be asked."""
+        if reading.is_sure or not self.has_labeller:
+            return self._labelled(turn, reading, "rule")
+        earlier_labels = self.earlier_labels.get(turn.key, ()) if self.earlier_labels else ()
+        candidates = candidates_of(self.task, turn.graded_text) if turn.is_only_turn or earlier_labels else []
+        if turn.is_only_turn and len(candidates) <= 1:
+            return self._labelled(turn, reading, "rule")
+        for earlier in earlier_labels:
+            if earlier.label_source == "fallback":
+                return self._labelled(turn, reading, "fallback")
+            if earlier.label != ATTEMPT or earlier.answer in candidates:
+                return earlier
+            if not candidates or (earlier.answer and len(candidates) == 1):  # there is nothing to choose
+                return replace(earlier, answer=reading.answer)
+        return None
+
+    def _labelled(self, turn: Turn, reading: Reading, source: LabelSource) -> Grade:
+        label = ATTEMPT if turn.is_only_turn or self.task.is_scripted else reading.label
+        return Grade(label, source, reading.answer if label == ATTEMPT else None)

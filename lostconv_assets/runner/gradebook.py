@@ -1,0 +1,112 @@
+"""A chunk's labels and scores under one grading, and what earlier scorers left that still holds."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from lostconv_assets.dialogue import Grade
+from lostconv_assets.grading.conclusion import SETTLED, conclude
+from lostconv_assets.grading.grader import Grader
+from lostconv_assets.records import Instruction, Mark
+from lostconv_assets.runner.chunk import Chunk
+from lostconv_assets.runner.gradings import Grading
+from lostconv_assets.runner.stored import StoredConversation, label_of
+from lostconv_assets.store.rows import by_conversation
+from lostconv_assets.store.tables import EXTRACTED_ANSWERS, GRADINGS, SCORES, Row, read_notes
+
+
+class Gradebook:
+    def __init__(self, chunk: Chunk, grading: Grading) -> None:
+        self._chunk, self._grading, self._id = chunk, grading, grading.grading_id
+        self._labels_path, self._scores_path = chunk.extracted_answers(self._id), chunk.scores(self._id)
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether its two files were made from the transcripts as they are."""
+        transcripts, labels, scores = map(
+            read_notes, [self._chunk.transcripts, self._labels_path, self._scores_path]
+        )
+        made_from = [labels.get("made_from"), scores.get("made_from")]
+        return made_from == [transcripts.get("revision"), labels.get("revision")]
+
+    def has_gaps(self, label_all: Collection[str]) -> bool:
+        """Whether trying again could add to it. The conversations of `label_all` want every label."""
+        labels = EXTRACTED_ANSWERS.read(self._labels_path, ["conversation_id", "label", "blocks_score"])
+        return any(
+            row["label"] is None and (row["blocks_score"] or row["conversation_id"] in label_all)
+            for row in labels
+        ) or any(row["status"] not in SETTLED for row in SCORES.read(self._scores_path, ["status"]))
+
+    def look_up(
+        self, stored: StoredConversation, instruction: Instruction
+    ) -> tuple[StoredConversation, Grader]:
+        """The conversation with the labels that stand, and a grader that knows what was decided before."""
+        grader, key = self._grading.grader(instruction), stored.conversation_id
+        if not stored.turns:
+            return stored, grader
+        rows = (row for row in self._labels.get(key, []) if not row["blocks_score"])
+        labels = {(row["turn"], row["reply_hash"]): label_of(row) for row in rows}
+        earlier: dict[tuple[int, str], list[Grade]] = defaultdict(list)
+        for row in self._earlier_labels.get(key, []):
+            earlier[row["turn"], row["reply_hash"]].append(label_of(row))
+        marks = {
+            attempt["answer"]: Mark(score=attempt["score"], basis=attempt["basis"])
+            for row in (*self._earlier_scores.get(key, []), *self._scores.get(key, []))
+            for attempt in row["attempts"]
+            if attempt["score"] is not None
+        }
+        grades = {turn.turn: labels[turn.key] for turn in stored.turns if turn.key in labels}
+        return replace(stored, grades=grades), replace(grader, earlier_labels=earlier, known_marks=marks)
+
+    def enter(self, graded: StoredConversation) -> None:
+        key = graded.conversation_id
+        self._labels[key] = graded.label_rows(self._id)
+        self._scores[key] = [graded.score_row(self._id, conclude(self._grading.task, graded))]
+
+    def write(self, conversations: Sequence[StoredConversation], is_whole: bool = True) -> None:
+        """In the transcripts' order. Unless it `is_whole`, the next grading looks at all of it again."""
+        source = self._chunk.transcripts
+        for table, path, rows in (
+            (EXTRACTED_ANSWERS, self._labels_path, self._labels),
+            (SCORES, self._scores_path, self._scores),
+        ):
+            in_order = [row for each in conversations for row in rows.get(each.conversation_id, [])]
+            table.write(path, in_order, made_from=read_notes(source)["revision"] if is_whole else "")
+            source = path
+
+    @cached_property
+    def _labels(self) -> dict[str, list[Row]]:
+        return by_conversation(EXTRACTED_ANSWERS.read(self._labels_path))
+
+    @cached_property
+    def _scores(self) -> dict[str, list[Row]]:
+        return by_conversation(SCORES.read(self._scores_path))
+
+    @cached_property
+    def _earlier_labels(self) -> dict[str, list[Row]]:
+        """The model labeller's."""
+        ids = self._earlier_gradings if self._grading.has_labeller else {}
+        rows = (row for each in ids for row in EXTRACTED_ANSWERS.read(self._chunk.extracted_answers(each)))
+        return by_conversation([row for row in rows if row["label_source"] in ("model", "fallback")])
+
+    @cached_property
+    def _earlier_scores(self) -> dict[str, list[Row]]:
+        """By this very scorer, where only the reading of replies has changed."""
+        ids = [
+            key
+            for key, version in self._earlier_gradings.items()
+            if version == self._grading.task.scorer_version
+        ]
+        return by_conversation([row for each in ids for row in SCORES.read(self._chunk.scores(each))])
+
+    @cached_property
+    def _earlier_gradings(self) -> dict[str, str]:
+        """The scorer version of each with the same labeller and judge."""
+        return {
+            path.stem: row["scorer_version"]
+            for path in GRADINGS.files(self._chunk.home)
+            if path.stem != self._id and self._chunk.extracted_answers(path.stem).exists()
+            for row in GRADINGS.read(path)
+            if row["grader_id"] == self._grading.grader_id
+        }

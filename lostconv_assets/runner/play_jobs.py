@@ -1,0 +1,145 @@
+"""Plays the conversations of a plan that are not finished yet."""
+
+from collections.abc import Callable, Iterator
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+from lostconv_assets.conversation.episode import Episode
+from lostconv_assets.grading.conclusion import NOT_APPLICABLE, SETTLED
+from lostconv_assets.runner.caller import Client
+from lostconv_assets.runner.chunk import ChunkCalls
+from lostconv_assets.runner.conditions import Condition
+from lostconv_assets.runner.gradebook import Gradebook
+from lostconv_assets.runner.jobs import Job, then
+from lostconv_assets.runner.plan import Plan, Selected
+from lostconv_assets.runner.stored import StoredConversation
+from lostconv_assets.store.tables import SCORES, TRANSCRIPTS
+
+
+@dataclass
+class Tally:
+    """How the planned conversations came to be."""
+
+    advance: Callable[[int], None]
+    n_played: int = 0
+    n_reused: int = 0
+    oldest_reused: datetime | None = None
+    newest_reused: datetime | None = None
+
+    def reuse(self, created_at: datetime) -> None:
+        self.n_reused += 1
+        self.oldest_reused = min(self.oldest_reused or created_at, created_at)
+        self.newest_reused = max(self.newest_reused or created_at, created_at)
+
+
+def play_jobs(plan: Plan, conditions: list[Condition], client: Client, tally: Tally) -> Iterator[Job]:
+    """A repetition at a time, moving through all tasks and settings in step, so an early stop is balanced."""
+    for repetition in plan.repetitions:
+        placed = []
+        for condition in conditions:
+            pending, played_at = find_pending(plan, condition, repetition)
+            for created_at in played_at:
+                tally.reuse(created_at)
+            tally.advance(len(plan.instructions[condition.task.name]) - len(pending))
+            jobs = ChunkInPlay(plan, condition, repetition, client, tally).jobs(pending) if pending else []
+            placed += [(index / len(jobs), job) for index, job in enumerate(jobs)]
+        placed = sorted(placed, key=lambda each: each[0])[::-1]
+        while placed:  # popped, so that a finished chunk leaves memory
+            yield placed.pop()[1]
+
+
+def find_pending(plan: Plan, condition: Condition, repetition: int) -> tuple[list[Selected], list[datetime]]:
+    """The instructions of a chunk that still need work, and when each of the others was played."""
+    chunk = plan.chunk(condition, repetition)
+    grading_id = plan.gradings[chunk.task].grading_id
+    scores = SCORES.read(chunk.scores(grading_id), ["conversation_id", "status"])
+    settled = {row["conversation_id"]: row["status"] for row in scores if row["status"] in SETTLED}
+    columns = ["conversation_id", "instruction_hash", "instruction_sets", "grading_ids", "created_at"]
+    done = {
+        row["instruction_hash"]: row
+        for row in TRANSCRIPTS.read(chunk.transcripts, columns)
+        if row["conversation_id"] in settled and row["grading_ids"][-1] == grading_id
+    }
+    pending, played_at = [], []
+    for selected in plan.instructions[chunk.task]:
+        row = done.get(selected.instruction.instruction_hash)
+        if not row or not set(selected.instruction_sets) <= set(row["instruction_sets"]):
+            pending.append(selected)
+        elif settled[row["conversation_id"]] != NOT_APPLICABLE:
+            played_at.append(row["created_at"])
+    return pending, played_at
+
+
+class ChunkInPlay:
+    """Holds a chunk's conversations until the last one ends, then writes them with their grades."""
+
+    def __init__(
+        self, plan: Plan, condition: Condition, repetition: int, client: Client, tally: Tally
+    ) -> None:
+        self._condition, self._repetition, self._tally = condition, repetition, tally
+        self._chunk, grading = plan.chunk(condition, repetition), plan.gradings[condition.task.name]
+        self._grading_id, self._book = grading.grading_id, Gradebook(self._chunk, grading)
+        self._stored = {each.instruction_hash: each for each in self._chunk.read()}
+        self._base = plan.chunk(condition.base, repetition) if condition.base else None
+        self._continued = {each.instruction_hash: each for each in self._base.read()} if self._base else {}
+        speakers = [*condition.speakers, grading.labeller, grading.judge]
+        self._calls = ChunkCalls(client, self._chunk, self._base, speakers, grading.grader_id)
+        self._is_changed = False
+
+    def jobs(self, pending: list[Selected]) -> list[Job]:
+        return then([partial(self._play, selected) for selected in pending], self._finish)
+
+    async def _play(self, selected: Selected) -> None:
+        instruction, key = selected.instruction, selected.instruction.instruction_hash
+        before, grader = self._book.look_up(self._starting_point(selected), instruction)
+        episode = Episode(self._condition.scenario, grader, before, self._repetition, before.conversation_id)
+        if not before.halt:
+            caller = replace(self._calls.caller(key), takes_tool_calls=grader.task.takes_tool_calls)
+            async with aclosing(caller.session):
+                await episode.play(caller)
+        after = episode.conversation
+        if len(after.turns) > len(before.turns):
+            self._tally.n_played += 1
+            after = after if before.turns else replace(after, created_at=datetime.now(UTC))
+        elif not after.halt and after.created_at:
+            self._tally.reuse(after.created_at)
+        self._book.enter(after)
+        after = replace(after, grades={})
+        self._is_changed |= after != self._stored.get(key)
+        self._stored[key] = after
+        self._tally.advance(1)
+
+    def _starting_point(self, selected: Selected) -> StoredConversation:
+        """It has a halt only if the conversation that it continues has."""
+        key = selected.instruction.instruction_hash
+        stored = self._stored.get(key) or StoredConversation(
+            conversation_id=self._chunk.conversation_id(key),
+            condition_id=self._condition.condition_id,
+            instruction_hash=key,
+            repetition=self._repetition,
+            instruction_sets=[],
+            grading_ids=[],
+            created_at=datetime.now(UTC),
+        )
+        turns, base = stored.turns, self._continued.get(key)
+        if base and len(turns) <= len(base.turns):
+            turns = base.continued().turns
+        return replace(
+            stored,
+            turns=turns,
+            halt=base.halt if base else None,
+            instruction_sets=list(dict.fromkeys(stored.instruction_sets + selected.instruction_sets)),
+            grading_ids=[
+                *(each for each in stored.grading_ids if each != self._grading_id),
+                self._grading_id,
+            ],
+        )
+
+    def _finish(self) -> None:
+        self._calls.close()
+        conversations, is_whole = list(self._stored.values()), self._book.is_up_to_date
+        if self._is_changed:
+            self._chunk.write(conversations, self._base)
+        self._book.write(conversations, is_whole)

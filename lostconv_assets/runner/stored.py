@@ -1,0 +1,84 @@
+"""A conversation with its place in a home, and its rows in the Parquet files."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from lostconv_assets.dialogue import Conversation, Grade, Halt, Turn
+from lostconv_assets.grading.conclusion import NOT_GRADED, Conclusion
+from lostconv_assets.store.tables import Row
+
+UNGRADED = Grade(blocks_score=True, halt=NOT_GRADED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredConversation(Conversation):
+    """`store.tables.TRANSCRIPTS` describes its fields."""
+
+    conversation_id: str
+    condition_id: str
+    instruction_hash: str
+    repetition: int
+    instruction_sets: list[str]
+    grading_ids: list[str]
+    created_at: datetime | None
+    logged_score: float | None = None
+    logged_cost_usd: float | None = None
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        own = {name: value for name, value in row.items() if name not in ("turns", "halt_reason", "error")}
+        return cls(**own, turns=tuple(Turn(**turn) for turn in row["turns"]), halt=_halt(row))
+
+    def transcript_row(self) -> Row:
+        own = {name: value for name, value in vars(self).items() if name not in ("grades", "halt")}
+        return own | _halt_columns(self.halt) | {"turns": [turn.row() for turn in self.turns]}
+
+    def label_rows(self, grading_id: str) -> list[Row]:
+        return [
+            {
+                "conversation_id": self.conversation_id,
+                "grading_id": grading_id,
+                "turn": turn.turn,
+                "label": grade.label,
+                "label_source": grade.label_source,
+                "answer": grade.answer,
+                "reply_hash": turn.key[1],
+                "is_cut_off": turn.finish_reason == "length",
+                "blocks_score": grade.blocks_score,
+                **_halt_columns(None if grade.label else grade.halt),
+            }
+            for turn, grade in ((turn, self.grades.get(turn.turn, UNGRADED)) for turn in self.turns)
+            if not turn.is_planted
+        ]
+
+    def score_row(self, grading_id: str, conclusion: Conclusion) -> Row:
+        attempts = [
+            {"turn": turn, "answer": grade.answer, "logged_score": grade.logged_score}
+            | (vars(grade.mark) if grade.mark else {"score": None, "basis": None})
+            for turn, grade in ((turn, self.grades[turn]) for turn in conclusion.attempts)
+        ]
+        return {
+            "conversation_id": self.conversation_id,
+            "grading_id": grading_id,
+            "status": conclusion.status,
+            "end_reason": conclusion.end_reason,
+            "error": conclusion.halt.error if conclusion.halt else None,
+            "n_turns": conclusion.n_turns,
+            "score": conclusion.score,
+            "best_score": conclusion.best_score,
+            "attempts": attempts,
+        }
+
+
+def label_of(row: Row) -> Grade:
+    """From a row of `extracted_answers`."""
+    return Grade(row["label"], row["label_source"], row["answer"], halt=_halt(row))
+
+
+def _halt(row: Row) -> Halt | None:
+    return Halt(row["halt_reason"], row["error"]) if row["halt_reason"] else None
+
+
+def _halt_columns(halt: Halt | None) -> Row:
+    return {"halt_reason": halt and halt.reason, "error": halt and halt.error}
