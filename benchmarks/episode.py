@@ -4,13 +4,14 @@ Run `uv run python -m benchmarks.episode`. It reads the public data at ../shared
 """
 
 import argparse
+import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import lostconv
-from benchmarks.agreement.logs import read_turns
+from benchmarks.agreement.logs import logged_turns
 
 Replies = Callable[[lostconv.Instruction, int], str]
 
@@ -19,7 +20,7 @@ def short(instruction: lostconv.Instruction, turn: int) -> str:
     """Model-written: a question at each odd turn, and a wrong answer at each even one."""
     if turn % 2:
         return f"Could you tell me more? I still need fact number {turn} before I can work it out."
-    return f"So far we have {turn + 3} groups of 7, and {turn + 3} * 7 = {7 * turn + 21}. The answer is 0.{turn}37."
+    return f"So far we have {turn} groups of 7, and {turn} * 7 = {7 * turn}. The answer is 0.{turn}37."
 
 
 def turns_a_second(instructions: Sequence[lostconv.Instruction], reply: Replies, seconds: float) -> float:
@@ -39,8 +40,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
     data = parser.parse_args().data
+    os.environ["LOSTCONV_SOURCES"] = str(data / "sources")
     instructions = lostconv.load_instructions(data / "sharded" / "math.json")
-    real = [turn.reply for turn in read_turns(data, "math")]
+    real = [turn.reply for turn in logged_turns(data, "math")]
     # Each reply is made unlike the last, so that no cache of readings can help.
     kinds: dict[str, Replies] = {
         "short": short,

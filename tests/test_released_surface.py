@@ -11,7 +11,10 @@ import dagster as dg
 import pytest
 
 import lostconv_assets
+from lostconv_assets.conversation.remedies.registry import remedies
 from lostconv_assets.definitions import defs
+from lostconv_assets.prompts import Prompts
+from lostconv_assets.tasks.registry import task_classes
 from tests.released import surface
 from tests.support.provider import Provider
 
@@ -104,5 +107,13 @@ def test_what_a_plugin_imports(name):
 
 def test_names_that_only_a_second_process_or_package_would_use_are_in_the_source():
     source = "\n".join(path.read_text() for path in Path(lostconv_assets.__file__).parent.rglob("*.py"))
-    names = [*RELEASED["variables"], *RELEASED["entry_point_groups"], RELEASED["worker_job"]]
+    names = [*RELEASED["variables"], RELEASED["worker_job"]]
     assert [name for name in names if not re.search(rf'("|def ){re.escape(name)}["(]', source)] == []
+
+
+def test_plugins_are_looked_for_in_the_released_groups(monkeypatch):
+    asked = []
+    monkeypatch.setattr("lostconv_assets.registry.entry_points", lambda group: asked.append(group) or [])
+    task_classes.__wrapped__()
+    remedies(Prompts()).get("ask-first")
+    assert set(RELEASED["entry_point_groups"]) == set(asked)

@@ -29,7 +29,8 @@ STORED = """
     select
         conversation_id, setting, repetition, score, n_turns,
         (select list(user_message order by turn) from turns where conversation_id = c.conversation_id),
-        (select list(reply order by turn) from turns where conversation_id = c.conversation_id and not is_planted),
+        (select list(reply order by turn) from turns
+            where conversation_id = c.conversation_id and not is_planted),
         (select list([turn, score] order by turn) from attempts where conversation_id = c.conversation_id)
     from conversations as c where status = 'completed' and origin = '{}'"""
 

@@ -8,6 +8,7 @@ import pytest
 
 from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.errors import InputError
+from lostconv_assets.home import Home
 from lostconv_assets.instructions import sets
 from lostconv_assets.instructions.sets import load_set
 from tests.support.file_server import serving
@@ -110,15 +111,17 @@ def release(monkeypatch):
         yield server
 
 
-def test_the_release_is_downloaded_once_into_the_home(release, home, monkeypatch):
+def test_the_release_is_downloaded_once_into_the_home(release, monkeypatch):
     monkeypatch.setenv("LOSTCONV_SOURCES", "theirs")
+    home = Home.from_environment()
     assert load_set("released", home).name == load_set("released", home).origin == "released"
     assert (home.downloads / "released/sharded_instructions_600.json").read_bytes() == release.body
     assert len(release.ranges) == 1
 
 
-def test_a_release_under_the_sources_folder_is_checked_and_used(release, home, monkeypatch):
+def test_a_release_under_the_sources_folder_is_checked_and_used(release, monkeypatch):
     monkeypatch.setenv("LOSTCONV_SOURCES", "theirs")
+    home = Home.from_environment()
     path = Path("theirs", sets.RELEASED.path)
     path.parent.mkdir(parents=True)
     path.write_bytes(release.body)

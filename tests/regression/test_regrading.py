@@ -87,7 +87,7 @@ def test_nights_go_on_against_the_releases_baseline(lostconv, released_home, mon
 
 def test_a_stop_at_an_answer_that_is_now_wrong_is_played_on_by_run_alone(lostconv, monkeypatch):
     def eager(request):
-        return f"The answer is {210 if len(request.messages) == 2 else '210.0'}."
+        return f"The answer is {'210.0' if len(request.messages) == 2 else 210}."
 
     with Provider(eager) as tested:
         configure_nights(tested=tested, helper=tested)
@@ -99,10 +99,12 @@ def test_a_stop_at_an_answer_that_is_now_wrong_is_played_on_by_run_alone(lostcon
         upgrade(
             monkeypatch,
             score=lambda task, asked, answer: (
-                Mark(score=0) if answer == "210" else sound(task, asked, answer)
+                Mark(score=0) if answer == "210.0" else sound(task, asked, answer)
             ),
         )
-        played = "select status, score from conversations join conditions using (condition_id) where conditions.snapshot is null order by 1"
+        played = """
+            select status, score from conversations join conditions using (condition_id)
+            where conditions.snapshot is null order by 1"""
 
         assert "leaving out 1 that now have no score" in lostconv("nightly", "--date", "2026-03-01").out
         assert rows(played) == [("completed", 0), ("unfinished", None)]

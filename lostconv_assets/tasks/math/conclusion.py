@@ -51,10 +51,8 @@ def find_conclusion(sentences: list[Sentence]) -> Conclusion | None:
     if not (found := _concluding_sentence(statements)):
         return None
     sentence, cue = found
-    results = [
-        number for earlier in statements if earlier.start < sentence.start for number in earlier.results
-    ]
-    return Conclusion(sentence, pick_outcome(sentence, results), cue)
+    earlier = (each for each in statements if each.start < sentence.start)
+    return Conclusion(sentence, pick_outcome(sentence, earlier), cue)
 
 
 def _without_a_check(sentences: list[Sentence]) -> list[Sentence]:
@@ -63,7 +61,7 @@ def _without_a_check(sentences: list[Sentence]) -> list[Sentence]:
     if not (found := at and _concluding_sentence(sentences[:at])) or found[1] == "none":
         return sentences
     check = [each for each in sentences[at:] if each.numbers]
-    answer = pick_outcome(found[0], []).value
+    answer = pick_outcome(found[0]).value
     if any(_cue(each, "none") != "none" for each in sentences[at:]):
         return sentences
     return sentences[:at] if any(answer in each.values for each in check) else sentences
@@ -116,7 +114,7 @@ def _overrides(later: Sentence, cue: Cue, earlier: Sentence, earlier_cue: Cue) -
         return not (earlier_cue == "marker" and is_restated)
     # Something new is worked out, so the earlier sentence closed only a step.
     outcomes = [*later.results, *later.bold]
-    is_new = bool(outcomes) and outcomes[-1].value != pick_outcome(earlier, []).value
+    is_new = bool(outcomes) and outcomes[-1].value != pick_outcome(earlier).value
     return (
         is_new
         and earlier_cue == "conclusion"

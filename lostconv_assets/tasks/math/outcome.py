@@ -1,6 +1,7 @@
 """Picks, among the numbers of a sentence, the one that it arrives at."""
 
 import re
+from collections.abc import Iterable
 
 from lostconv_assets.tasks.math.calculations import DRESSING
 from lostconv_assets.tasks.math.expressions import is_arithmetic
@@ -46,7 +47,11 @@ LEAD_IN = re.compile(
 LEADS_TO = re.compile(r"[,;]\$? (?:and )?(?:so|which (?:makes|gives|leaves|is a total of))\b(?=\D{0,80}\d)")
 
 
-def pick_outcome(sentence: Sentence, earlier_results: list[Quantity]) -> Quantity:
+def pick_outcome(sentence: Sentence, earlier: Iterable[Sentence] = ()) -> Quantity:
+    """It favours a number that the `earlier` sentences have worked out."""
+    if len(sentence.numbers) == 1:
+        return sentence.numbers[0]
+    earlier_results = [number for each in earlier for number in each.results]
     recency = {number.value: rank for rank, number in enumerate(earlier_results, 1 - len(earlier_results))}
     # A clause that works something out is no aside.
     settled = (sentence.results or sentence.numbers[:1])[-1]

@@ -21,6 +21,9 @@ class Quantity:
     start: int
     end: int
 
+    def __hash__(self) -> int:
+        return self.start  # a fraction is slow to hash
+
     @property
     def is_expression(self) -> bool:
         return isinstance(self.value, str)

@@ -18,6 +18,8 @@ SENTENCE_END = re.compile(
 DISPLAY = re.compile(r"\\\[.{1,600}?\\\]|\$\$.{1,600}?\$\$", re.DOTALL)
 BOLD = re.compile(r"\*\*[^*\n]{1,200}\*\*|\\(?:mathbf|textbf)\{[^{}]{1,80}\}")
 LABELLING = re.compile(r"\b(?:step|option|case|scenario|part|equation) \Z", re.IGNORECASE)
+AFTER_LIST_MARK = re.compile(r"[.)] \S")
+ORDINAL_ENDING = re.compile(r"(?:st|nd|rd|th)\b")
 CLOCK = re.compile(r"\d\d?:\d\d")
 AM_OR_PM = re.compile(r" ?[ap]\.?m\b", re.IGNORECASE)
 MARKUP = re.compile(
@@ -118,14 +120,17 @@ def split_sentences(reply: str, numbers: list[Quantity]) -> list[Sentence]:
     for end in SENTENCE_END.finditer(f"{joined}\n"):
         text = joined[start : end.start()]
         inside = numbers[bisect_left(starts, start) : bisect_left(starts, start + len(text))]
-        sentence = Sentence(text, start, inside)
-        quantities = [number for number in inside if not _is_label(sentence, number, reply)]
-        quantities = [number for number in quantities if not _is_clock_time(sentence, number)] or quantities
-        in_digits = [number for number in quantities if not number.is_spelled]
         if text.strip():
-            sentences.append(Sentence(text, start, in_digits or quantities))
+            sentence = Sentence(text, start, inside)
+            sentences.append(Sentence(text, start, _quantities(sentence, reply)) if inside else sentence)
         start = end.end()
     return sentences
+
+
+def _quantities(sentence: Sentence, reply: str) -> list[Quantity]:
+    quantities = [number for number in sentence.numbers if not _is_label(sentence, number, reply)]
+    quantities = [number for number in quantities if not _is_clock_time(sentence, number)] or quantities
+    return [number for number in quantities if not number.is_spelled] or quantities
 
 
 def _is_clock_time(sentence: Sentence, number: Quantity) -> bool:
@@ -135,6 +140,6 @@ def _is_clock_time(sentence: Sentence, number: Quantity) -> bool:
 def _is_label(sentence: Sentence, number: Quantity, reply: str) -> bool:
     before, after = sentence.before(number), reply[number.end : number.end + 3]
     opens_line = number.start - sentence.start < LOOK_BEHIND and not before.strip(" *#")
-    is_list_mark = opens_line and len(number.text) <= 2 and bool(re.match(r"[.)] \S", after))
-    is_ordinal = bool(re.match(r"(?:st|nd|rd|th)\b", after)) and not AFTER_EQUALS.search(before)
-    return is_list_mark or is_ordinal or bool(LABELLING.search(before))
+    is_list_mark = opens_line and len(number.text) <= 2 and bool(AFTER_LIST_MARK.match(after))
+    is_ordinal = bool(ORDINAL_ENDING.match(after)) and not AFTER_EQUALS.search(before)
+    return is_list_mark or is_ordinal or bool(LABELLING.search(before, len(before) - len("equation ")))

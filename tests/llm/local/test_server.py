@@ -22,6 +22,7 @@ from lostconv_assets.llm.local.weights import RepoCache
 
 REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = f"local/{REPO}"
+pytestmark = pytest.mark.slow
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
@@ -153,7 +154,6 @@ import asyncio, sys
 from lostconv_assets.home import Home
 from lostconv_assets.llm.local import LocalServer
 
-pytestmark = pytest.mark.slow
 server = LocalServer({MODEL!r}, Home.from_environment())
 asyncio.run(server.start())
 print(server._child._process.pid, flush=True)
