@@ -108,7 +108,8 @@ comment on column simulator_audit.setting is 'How the instruction is delivered, 
 comment on column simulator_audit.is_latest_grading is
     'True if some of the conversations were last asked for under this grading.';
 comment on column simulator_audit.n_conversations is 'Completed conversations; no others are counted.';
-comment on column simulator_audit.n_audited_turns is 'Counted turns that a model user was asked to write.';
+comment on column simulator_audit.n_audited_turns is
+    'Counted turns that a model or plugin user was asked to write.';
 comment on column simulator_audit.n_idle_turns is 'Audited turns that gave no shard, new or old.';
 comment on column simulator_audit.n_unrevealed_shards is
     'Shards still hidden when a conversation ran out of turns. Only imported logs have any.';

@@ -42,7 +42,8 @@ comment on column conditions.system_prompt is
 comment on column conditions.extra_json is
     'Extra request fields, as JSON. For an imported log: its system model and code version.';
 comment on column conditions.prompts_hash is 'Hashes the task''s prompts for this setting.';
-comment on column conditions.user_mode is 'Who plays the user: none (one turn), scripted or model.';
+comment on column conditions.user_mode is
+    'Who plays the user: none (one turn), scripted, model or a plugin''s name.';
 comment on column conditions.user_model is 'The model that plays the user, if one does.';
 comment on column conditions.user_temperature is 'The temperature of the model that plays the user.';
 comment on column conditions.partition_id is

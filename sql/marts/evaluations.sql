@@ -17,7 +17,8 @@ comment on table evaluations is
     'One row names the condition and grading that stand for a task and setting in an evaluation.';
 comment on column evaluations.evaluation_id is 'Hashes the assistant, its remedy and the protocol.';
 comment on column evaluations.protocol_id is 'Hashes the user, the grader and the prompts.';
-comment on column evaluations.user_mode is 'Who plays the user in multi-turn settings: scripted or model.';
+comment on column evaluations.user_mode is
+    'Who plays the user in multi-turn settings: scripted, model or a plugin''s name.';
 comment on column evaluations.user_model is 'The model that plays the user, if one does.';
 comment on column evaluations.task is 'The task, such as math.';
 comment on column evaluations.setting is 'How the instruction is delivered, such as full or sharded.';

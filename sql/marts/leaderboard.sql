@@ -146,7 +146,8 @@ comment on column leaderboard.n_failed is
 comment on column leaderboard.n_unfinished is 'Conversations that were stopped or are not scored yet.';
 comment on column leaderboard.n_skipped is
     'Conversations on an instruction that does not fit the model''s context.';
-comment on column leaderboard.user_mode is 'Who plays the user in SHARDED: scripted or model.';
+comment on column leaderboard.user_mode is
+    'Who plays the user in SHARDED: scripted, model or a plugin''s name.';
 comment on column leaderboard.user_model is 'The model that plays the user, if one does.';
 comment on column leaderboard.labeller is 'What labels replies: rules, or a model id.';
 comment on column leaderboard.judge is 'The judge, for a task that has one.';

@@ -92,7 +92,8 @@ comment on column metrics.instruction_set is 'The set of instructions.';
 comment on column metrics.model is 'The alias, else the model id as typed.';
 comment on column metrics.snapshot is 'The name given to this version of the model, if any.';
 comment on column metrics.setting is 'How the instruction is delivered, such as full or sharded.';
-comment on column metrics.user_mode is 'Who plays the user: none (one turn), scripted or model.';
+comment on column metrics.user_mode is
+    'Who plays the user: none (one turn), scripted, model or a plugin''s name.';
 comment on column metrics.user_model is 'The model that plays the user, if one does.';
 comment on column metrics.labeller is 'What labels replies: rules, or a model id.';
 comment on column metrics.judge is 'The judge, for a task that has one.';

@@ -32,7 +32,8 @@ comment on column turns.is_counted is
     'False for a planted turn, and for one that is kept although an earlier answer ended the conversation.';
 comment on column turns.shard_id is 'The shard that the message reveals; null if it reveals no single one.';
 comment on column turns.user_message is 'What the user said.';
-comment on column turns.user_fallback is 'Why a model user''s message was replaced by the shard''s words.';
+comment on column turns.user_fallback is
+    'Why a model''s or plugin''s message was replaced by the shard''s words.';
 comment on column turns.user_flags is
     'What the audit found: repeated, leaked, distorted, idle, retried. Null if the turn was not audited.';
 comment on column turns.reply is 'What the assistant said, without its thinking.';
