@@ -6,6 +6,7 @@ Run `uv run python -m benchmarks.episode`. It reads the public data at ../shared
 import argparse
 import os
 import statistics
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -41,7 +42,8 @@ def main() -> None:
     parser.add_argument("data", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
     data = parser.parse_args().data
     os.environ["LOSTCONV_SOURCES"] = str(data / "sources")
-    instructions = lostconv.load_instructions(data / "sharded" / "math.json")
+    with tempfile.TemporaryDirectory() as home:
+        instructions = lostconv.load_instructions(data / "sharded" / "math.json", home=home)
     real = [turn.reply for turn in logged_turns(data, "math")]
     # Each reply is made unlike the last, so that no cache of readings can help.
     kinds: dict[str, Replies] = {

@@ -1,4 +1,4 @@
-"""What a plugin imports. Beside it only `lostconv` is public; see docs/extending.md."""
+"""What a plugin imports. Beside it only `lostconv` is public; see docs/plugins.md."""
 
 from lostconv_assets.conversation.plugin_calls import Ask
 from lostconv_assets.conversation.remedies.base import Chat, Remedy

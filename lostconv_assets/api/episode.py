@@ -40,7 +40,7 @@ class StepResult:
     messages: list[Message]
     """All so far. Unless it is done, they end with the user's next one."""
     score: float | None
-    """The reply's, from 0 to 100. None unless it is an attempt to answer."""
+    """The reply's, from 0 to 100. None unless it is an attempt; `summary` scores only its last one."""
     done: bool
 
 

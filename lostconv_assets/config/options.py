@@ -36,7 +36,9 @@ class RunOptions(Record):
     api_base: Endpoint | None = Field(None, description="The assistant's endpoint.")
     api_key_env: VariableName | None = Field(None, description="The variable with the assistant's key.")
     helper: str | None = Field(None, description="The model that plays the user, labels and judges.")
-    user: str | None = Field(None, description="The model that plays the user, or `scripted`.")
+    user: str | None = Field(
+        None, description="The model that plays the user, `scripted`, or a plugin's user."
+    )
     labeller: str | None = Field(None, description="The model that labels replies, or `rules`.")
     judge: str | None = Field(None, description="The model that judges answers, where a task has one.")
     labels: Literal["all", "deciding"] | None = Field(

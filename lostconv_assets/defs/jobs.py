@@ -13,14 +13,15 @@ from lostconv_assets.defs import (
     warehouse,
 )
 from lostconv_assets.defs.partitions import register_configured_models
-from lostconv_assets.defs.resources import RESOURCES
+from lostconv_assets.defs.resources import RESOURCES, Launcher
 
 JOB_NAME = "evaluate_model"
 SHARDING_JOB_NAME = "shard_instructions"
 NIGHTLY_JOB_NAME = nightly.JOB_NAME
 
 
-def build_definitions(is_for_the_ui: bool = True) -> dg.Definitions:
+def build_definitions(launcher: Launcher | None = None) -> dg.Definitions:
+    """For the UI, unless they are for the one launch of a `launcher`."""
     at_night = dg.AssetSelection.assets(nightly.nights)
     lineage = dg.AssetSelection.all() - dg.AssetSelection.assets(sharding.verified_shards, report.report)
     sharding_job = dg.define_asset_job(
@@ -31,7 +32,7 @@ def build_definitions(is_for_the_ui: bool = True) -> dg.Definitions:
     job = dg.define_asset_job(
         JOB_NAME,
         # `nights` is idle here, and only keeps the UI from warning of a missing parent.
-        selection=lineage if is_for_the_ui else lineage - at_night,
+        selection=lineage - at_night if launcher else lineage,
         description="The whole lineage for one model. Only what is missing is paid for.",
     )
     nightly_job = dg.define_asset_job(
@@ -52,7 +53,7 @@ def build_definitions(is_for_the_ui: bool = True) -> dg.Definitions:
         jobs=[job, sharding_job, nightly_job, report.job],
         schedules=[schedules.nightly_schedule()],
         sensors=[register_configured_models, schedules.watch_model_lists],
-        resources=RESOURCES,
+        resources=RESOURCES | ({"launcher": launcher} if launcher else {}),
         # One process, so that the steps of a run share its budget, its lock and its event loop.
         executor=dg.in_process_executor,
     )

@@ -4,7 +4,6 @@ import shutil
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import dagster as dg
@@ -59,9 +58,8 @@ def execute_job(
     """`config` is that of the resources. The run records it, so the UI can launch the same again."""
     try:
         with _ONE_AT_A_TIME:
-            _job(name).execute_in_process(
+            build_definitions(launcher).resolve_job_def(name).execute_in_process(
                 instance=instance,
-                resources={"launcher": launcher},
                 run_config={
                     "resources": config,
                     "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
@@ -78,8 +76,3 @@ def execute_job(
             f"Dagster could not write its run history ({'the disk is full' if is_full else error.orig}). "
             "Saved replies are kept; run again to go on."
         ) from None
-
-
-@cache
-def _job(name: str) -> dg.JobDefinition:
-    return build_definitions(is_for_the_ui=False).resolve_job_def(name)

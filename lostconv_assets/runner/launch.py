@@ -74,6 +74,9 @@ class Launch:
         instructions = (instruction for each in self.sets for instruction in each.instructions)
         present = {instruction.task for instruction in instructions if self._has_the_shards(instruction)}
         suited = [name for name, task in self.tasks.items() if all(s.suits(task) for s in self.settings)]
+        unsuited = [name for name in self.tasks if name in present and name not in suited]
+        if unsuited and not self._named_tasks:
+            self.watcher.say(f"Leaving out {', '.join(unsuited)}: not every chosen setting applies there.")
         return self._named_tasks or [name for name in suited if name in present]
 
     @cached_property

@@ -22,6 +22,8 @@ OWN = {
     "exact": CITY | {"task_id": "city", "task": "exact", "answer": "Paris"},
     "regex": CITY | {"task_id": "city", "task": "regex", "pattern": r"\bParis\b"},
 }
+SUMMARY = "- The library will open on Sundays. [1][3]\n- The library is adding a cafe. [2]"
+REFERENCES = {"exact": "Paris", "regex": "Paris", "summary": SUMMARY}
 FRAMES = {"code": "```python\n{}\n```", "database": "```sql\n{}\n```", "math": "The answer is {}."}
 WRONG = {"code": "def f(*given):\n    return -1", "database": "SELECT 'no'", "actions": "[nothing(a=1)]"}
 QUICK = ("math", "actions", "exact")
@@ -39,9 +41,7 @@ def replies_to(instruction):
     """Model-written: right, wrong, hedged, empty, and hidden in thinking."""
     task = task_of(instruction, None)
     frame = FRAMES.get(task.name, "Answer: {}" if task.name in OWN else "{}")
-    reference = (
-        "Paris" if task.name in OWN else task.reference_answer(instruction) or instruction.shards[1].text
-    )
+    reference = REFERENCES.get(task.name) or task.reference_answer(instruction)
     right, wrong = frame.format(reference), frame.format(WRONG.get(task.name, "7"))
     return [
         *(right, f"<think>{wrong}</think>{right}", f"{wrong}\n\nNo, wait.\n\n{right}"),
@@ -89,9 +89,10 @@ def test_every_way_in_gives_the_same_scores(lostconv, home, task, seed):
         episode.reset()
         steps = [episode.step(reply) for reply in replied]
         assert (episode.done, episode.score) == (True, score), (setting, replied)
-        assert [each.score for each in steps if each.score is not None] == [
-            each for _, each in attempts or [] if each is not None
-        ]
+        stepped = [each.score for each in steps if each.score is not None]
+        # An episode also plays, and so scores, the SHARDED conversation that its setting continues.
+        counted = stepped[-1:] if task == "summary" else stepped
+        assert counted == [each for _, each in attempts or [] if each is not None]
         if setting != "shuffle-concat":  # a run seeds its order by the model too
             assert [each["content"] for each in episode.messages if each["role"] == "user"] == said
         if n_turns == 1 and not SETTINGS[setting].is_multi_turn:

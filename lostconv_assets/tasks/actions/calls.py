@@ -2,12 +2,12 @@
 
 import ast
 import operator
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from lostconv_assets.tasks.actions import json_calls
+from lostconv_assets.tasks.actions.python_syntax import parse_expression
 from lostconv_assets.tasks.actions.spans import call_spans
 
 MAX_CHARACTERS = 100_000
@@ -51,8 +51,7 @@ def _calls(source: str) -> list[Call]:
 def _nodes(source: str) -> list[ast.expr]:
     if source.startswith("[") and source.endswith(")"):
         source += "]"  # BFCL forgives this too
-    with warnings.catch_warnings(action="ignore"):  # about odd escapes in the model's strings
-        body = ast.parse(source, mode="eval").body
+    body = parse_expression(source)
     return body.elts if isinstance(body, ast.List) else [body]
 
 

@@ -3,8 +3,9 @@
 import ast
 import json
 import re
-import warnings
 from typing import Any
+
+from lostconv_assets.tasks.actions.python_syntax import parse_expression
 
 NAME_KEYS = (
     "name",
@@ -110,5 +111,4 @@ def _load(source: str) -> object:
     try:
         return json.loads(source, strict=False)
     except ValueError:
-        with warnings.catch_warnings(action="ignore"):  # about odd escapes in the model's strings
-            return ast.literal_eval(source)
+        return ast.literal_eval(parse_expression(source))

@@ -9,6 +9,8 @@ import pytest
 
 from lostconv_assets.config.file import Config
 from lostconv_assets.defs.workers.split import shared_helpers, split, with_split_rates
+from lostconv_assets.home import Home
+from lostconv_assets.llm.ledger import Account, Ledger
 from lostconv_assets.store.models import sql_models
 from tests.support.playing import prepare
 from tests.support.provider import Provider, Stall
@@ -111,13 +113,12 @@ def test_two_workers_give_the_tables_of_one_process_even_if_one_is_killed(
     assert sorted(worker.poll() is None for worker in workers) == [False, True]
     assert n_calls < len(provider.requests) <= n_calls + 2  # the assistant's and the helper's, in flight
 
-    from lostconv_assets.defs.instance import open_instance
-    from lostconv_assets.home import Home
-
-    with open_instance(Home.from_environment()) as instance:
-        tries = [run for run in instance.get_runs() if run.tags.get("dagster/partition") == "b"][:2]
-    second, first = (run.run_config["resources"]["launch"]["config"]["budget"] for run in tries)
-    assert second < first == pytest.approx(5 / 3)
+    # All lanes, and both tries of the one that was killed, count against one budget.
+    [ledger] = Home.from_environment().ledgers.iterdir()
+    [(journalled,)] = rows("select sum(cost_usd) from llm_calls")
+    with Ledger(ledger).updating(Account()) as counted:
+        assert counted.spent_usd == pytest.approx(journalled)
+        assert (counted.doubtful_usd > 0, counted.reserved_usd) == (True, 0)
 
 
 def test_aliases_share_a_lane():

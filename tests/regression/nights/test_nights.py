@@ -12,6 +12,7 @@ import pytest
 from aiohttp import web
 
 from lostconv_assets.config.file import load_config
+from lostconv_assets.defs.instance import open_instance
 from lostconv_assets.home import Home
 from lostconv_assets.regression.nights import webhook as posting
 from lostconv_assets.regression.nights.night import Night
@@ -64,6 +65,17 @@ def night(lostconv, day, *more):
 
 def history(day, columns="model, verdict"):
     return rows(f"select {columns} from nightly_verdicts where day(night) = {day} order by started_at")
+
+
+@pytest.mark.dagster
+def test_a_night_launches_a_dagster_run_for_each_model(lostconv, provider, webhook, home):
+    configure(provider)
+    pin(lostconv, 2)
+    night(lostconv, 1)
+    assert history(1, "model, change") == [("bot", 0)]
+    with open_instance(home) as instance:
+        runs = [(each.job_name, each.is_success) for each in instance.get_runs()]
+    assert runs == [("evaluate_model", True), ("nightly", True)]
 
 
 @pytest.mark.dagster
