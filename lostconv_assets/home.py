@@ -50,6 +50,10 @@ class Home:
         return self.root / "nights"
 
     @property
+    def launches(self) -> Path:
+        return self.root / "launches"
+
+    @property
     def ledgers(self) -> Path:
         return self.root / "ledgers"
 

@@ -13,7 +13,7 @@ from lostconv_assets.home import bundled
 from lostconv_assets.records import FORMAT_VERSION
 
 PARQUET_PREFIX = "parquet_"
-SHARED_PARQUET = ("instructions", "gradings", "nightly_verdicts")
+SHARED_PARQUET = ("instructions", "gradings", "launches", "nightly_verdicts")
 """Every other Parquet table is split by model folder and task."""
 
 _STRING = r"'((?:[^']|'')*)'"

@@ -1,0 +1,146 @@
+"""What each launch was asked to do, with what software, and how it ended."""
+
+import json
+import platform
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from typing import Any, Literal, Self
+
+from filelock import FileLock
+
+from lostconv_assets.config.flags import command_of
+from lostconv_assets.config.models import ModelConfig
+from lostconv_assets.config.options import RunOptions
+from lostconv_assets.errors import Interrupted, LostconvError
+from lostconv_assets.home import Home
+from lostconv_assets.llm.keys import scrub
+from lostconv_assets.runner.model_run import ModelRun
+from lostconv_assets.store.documents import Document
+from lostconv_assets.store.launch_table import LAUNCHES
+
+Kind = Literal["run", "night", "grading"]
+LIBRARIES = ("lostconv", "dagster", "duckdb", "great-expectations", "litellm", "polars", "xllamacpp")
+
+
+class LaunchRecord(Document):
+    """One model's part of a launch. sql/marts/launches.sql describes the fields."""
+
+    launch_id: str
+    run_id: str
+    kind: Kind
+    model: str
+    started_at: datetime
+    options: RunOptions
+    config: dict[str, Any]
+    versions: dict[str, str]
+    instruction_sets: list[str]
+    evaluation_ids: list[str]
+    ended_at: datetime | None = None
+    outcome: Literal["complete", "incomplete", "cancelled", "failed", "not ended"] = "not ended"
+    reason: str | None = None
+    n_planned: int | None = None
+    n_completed: int | None = None
+    n_played: int | None = None
+    n_calls: int | None = None
+    n_unpriced_calls: int | None = None
+    cost_usd: float | None = None
+
+    def save(self, home: Home) -> None:
+        self.write(home.launches / f"{self.run_id}.json")
+
+    def ended(self, run: ModelRun, error: BaseException | None) -> Self:
+        stop, outcome = error or run.pool.stopped, run.outcome
+        if isinstance(stop, Interrupted | KeyboardInterrupt):
+            how = {"outcome": "cancelled", "reason": "Stopped by hand."}
+        elif error:
+            cause = str(error) if isinstance(error, LostconvError) else scrub(repr(error))
+            how = {"outcome": "failed", "reason": cause}
+        else:
+            shortfall = outcome and outcome.shortfall
+            how = {"outcome": "incomplete" if shortfall else "complete", "reason": shortfall}
+        counts = {
+            "n_planned": run.plan.n_conversations,
+            "n_completed": outcome.statuses["completed"] if outcome else None,
+            "n_played": run.tally.n_played,
+            "n_calls": run.spending.n_calls,
+            "n_unpriced_calls": run.spending.n_unpriced_calls,
+            "cost_usd": run.spending.known_cost_usd,
+        }
+        return self.model_copy(update=how | counts | {"ended_at": datetime.now(UTC)})
+
+
+@contextmanager
+def recorded(run: ModelRun, kind: Kind = "run", run_id: str | None = None) -> Iterator[None]:
+    """Records the run as it begins, so that a kill leaves a trace, and again as it ends."""
+    launch = run.launch
+    record = LaunchRecord(
+        launch_id=launch.spec.ledger,
+        run_id=run_id or str(uuid.uuid4()),
+        kind=kind,
+        model=run.assistant.model.name,
+        started_at=datetime.now(UTC),
+        options=launch.options.model_copy(update={"runs": run.plan.runs}),
+        config=_config_used(run),
+        versions=_versions(),
+        instruction_sets=[each.name for each in launch.sets],
+        evaluation_ids=[each.evaluation_id for each in run.plan.evaluations],
+    )
+    record.save(launch.home)
+    error = None
+    try:
+        yield
+    except BaseException as raised:
+        error = raised
+        raise
+    finally:
+        record.ended(run, error).save(launch.home)
+        export_launches(launch.home)
+
+
+def read_launches(home: Home) -> list[LaunchRecord]:
+    """Oldest first."""
+    return sorted(map(LaunchRecord.read, home.launches.glob("*.json")), key=lambda each: each.started_at)
+
+
+def last_runs(home: Home) -> dict[str, LaunchRecord]:
+    """Each model's last launch that was to play conversations, nights aside."""
+    return {each.model: each for each in read_launches(home) if each.kind == "run"}
+
+
+def export_launches(home: Home) -> None:
+    home.locks.mkdir(parents=True, exist_ok=True)
+    # Or the slower of two launches that end together would write the other's row as it was before.
+    with FileLock(home.locks / "launches.lock"):
+        LAUNCHES.update(LAUNCHES.path(home, "all"), [_row(each) for each in read_launches(home)])
+
+
+def _row(record: LaunchRecord) -> dict[str, object]:
+    row = vars(record) | {
+        "command": command_of(record.model, record.options) if record.kind == "run" else None,
+        "options_json": record.options.model_dump_json(exclude_none=True),
+        "config_json": json.dumps(record.config),
+        "versions_json": json.dumps(record.versions),
+    }
+    return {name: row[name] for name in LAUNCHES.schema}
+
+
+def _config_used(run: ModelRun) -> dict[str, Any]:
+    """The parts of lostconv.toml that the options do not hold. Headers are left out: they may hold a key."""
+    config, tables = run.launch.config, {}
+    for name in (speaker.model.name for speaker in run.plan.speakers):
+        model = config.model(name)
+        extra = {key: value for key, value in model.extra.items() if key in model.sampling_extra}
+        tables[name] = model.model_copy(update={"extra": extra}).model_dump(
+            mode="json", include=set(ModelConfig.model_fields), exclude_defaults=True
+        )
+    arms = [arm.model_dump(exclude_none=True) for arm in run.launch.arms]
+    return {"models": tables} | ({"defaults": {"arms": arms}} if any(arms) else {})
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES} | {"python": platform.python_version()}
