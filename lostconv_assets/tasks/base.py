@@ -114,7 +114,7 @@ class Task(ABC):
 
     def sources_needed(self, instruction: Instruction) -> list[Source]:
         """What scoring or cross-checking this instruction reads. Works on any fields, even broken ones."""
-        return []
+        return [each for each in self.benchmarks if each.row_id(instruction.instruction_id)]
 
     def source_mismatch(self, instruction: Instruction) -> str | None:
         """How it differs from the benchmark row that its id names. May raise `SourceAbsent`."""

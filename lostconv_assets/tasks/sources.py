@@ -1,6 +1,7 @@
 """Where the source benchmarks are found."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -28,6 +29,13 @@ class Source:
     """Reads the benchmark in its own format. Raises `SourceAbsent`."""
     fetch_extra: Callable[[Path], None] | None = None
     """Brings what is more than a plain download into the benchmark's folder. Raises `DownloadFailed`."""
+    id_pattern: str | None = None
+    """Matches the id of an instruction that is made from one of its rows, and captures the row's id."""
+
+    def row_id(self, instruction_id: str) -> str | None:
+        """None for an instruction that does not claim to be from this benchmark."""
+        found = self.id_pattern and re.fullmatch(self.id_pattern, instruction_id)
+        return found[1] if found else None
 
 
 @dataclass(frozen=True)
@@ -76,3 +84,12 @@ class Sources:
 def is_copy(question: str, original: str) -> bool:
     """Whether most of their words are the same, in the same order."""
     return SequenceMatcher(None, question.split(), original.split(), False).ratio() >= SHARE_KEPT_IN_A_COPY
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Those that are not blank, one at a time, since a benchmark's file can take gigabytes."""
+    try:
+        with path.open("rb") as file:
+            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+    except OSError as error:
+        raise SourceAbsent(f"{path} cannot be read: {error.strerror}.") from None

@@ -8,8 +8,8 @@ from typing import Any
 
 from lostconv_assets.sharding.raw.instruction import RawInstruction, numbered
 from lostconv_assets.tasks.data2text.archive import ARCHIVE, DEV_FILE, OPT_IN
-from lostconv_assets.tasks.data2text.source import TOTTO
-from lostconv_assets.tasks.sources import SourceAbsent, Sources
+from lostconv_assets.tasks.data2text.source import TOTTO, dev_files, references_in
+from lostconv_assets.tasks.sources import SourceAbsent, Sources, numbered_lines
 
 N_EXAMPLES = 10
 OPENING = "Write one sentence of at most 30 words about this table."
@@ -27,7 +27,7 @@ METADATA = {
 
 def read_totto(sources: Sources) -> Iterator[RawInstruction]:
     # The file is read twice, so that only the captions of its many tables are held.
-    captions = [(row["table_page_title"], _references(row)[0]) for row in _rows(sources)]
+    captions = [(row["table_page_title"], references_in(row)[0]) for row in _rows(sources)]
     for row in _rows(sources):
         key, examples = row["example_id"], "\n".join(_examples(row, captions))
         table = _html(row["table"], ())
@@ -42,7 +42,7 @@ def read_totto(sources: Sources) -> Iterator[RawInstruction]:
             "table_highlighted_html": highlighted,
             "fewshot_descriptions": examples,
             "metadata": metadata,
-            "references": _references(row),
+            "references": references_in(row),
         }
         texts = [
             f"{OPENING}\n\n{table}",
@@ -55,25 +55,15 @@ def read_totto(sources: Sources) -> Iterator[RawInstruction]:
 
 def _rows(sources: Sources) -> Iterator[dict[str, Any]]:
     folder, seen = sources.root / TOTTO.name, set()
-    paths = [path for path in sorted(folder.rglob("*dev*.jsonl")) if not path.name.startswith(".")]
-    if not paths:
+    if not (paths := dev_files(folder)):
         raise SourceAbsent(
             f"{folder} holds no dev file. Unpack {DEV_FILE} from {ARCHIVE.url} (about 190 MB) there, "
             f"or set {OPT_IN}=1 and leave LOSTCONV_SOURCES unset."
         )
-    for path in paths:
-        try:
-            with path.open("rb") as file:
-                for row in map(json.loads, filter(bytes.strip, file)):
-                    if row["example_id"] not in seen:
-                        seen.add(row["example_id"])
-                        yield row
-        except OSError as error:
-            raise SourceAbsent(f"{path} cannot be read: {error.strerror}.") from None
-
-
-def _references(row: dict[str, Any]) -> list[str]:
-    return [each["final_sentence"] for each in row["sentence_annotations"]]
+    for row in (json.loads(line) for path in paths for _, line in numbered_lines(path)):
+        if row["example_id"] not in seen:
+            seen.add(row["example_id"])
+            yield row
 
 
 def _examples(row: dict[str, Any], captions: Sequence[tuple[str, str]]) -> list[str]:

@@ -1,6 +1,5 @@
 """The parallel category of the Berkeley Function Calling Leaderboard, version 3."""
 
-import re
 from typing import Any
 
 from lostconv_assets.downloads import Download
@@ -39,14 +38,10 @@ def read_rows(sources: Sources) -> dict[str, dict[str, Any]]:
     }
 
 
-def row_id(instruction_id: str) -> str | None:
-    found = re.fullmatch(r"sharded-BFCL/(.+)", instruction_id)
-    return found[1] if found else None
-
-
 BFCL = Source(
     name="bfcl",
     description="BFCL v3, parallel category: requests that need several function calls.",
     downloads=(QUESTIONS, ANSWERS),
     count_rows=lambda sources: len(read_rows(sources)),
+    id_pattern="sharded-BFCL/(.+)",
 )

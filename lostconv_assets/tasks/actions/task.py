@@ -15,9 +15,9 @@ from lostconv_assets.tasks.actions.doubts import find_doubts
 from lostconv_assets.tasks.actions.fields import ActionsFields
 from lostconv_assets.tasks.actions.reference import write_guess, write_reference
 from lostconv_assets.tasks.actions.score import calls_match
-from lostconv_assets.tasks.actions.source import BFCL, read_rows, row_id
+from lostconv_assets.tasks.actions.source import BFCL, read_rows
 from lostconv_assets.tasks.base import Task
-from lostconv_assets.tasks.sources import Source, is_copy
+from lostconv_assets.tasks.sources import is_copy
 
 
 class ActionsTask(Task):
@@ -57,11 +57,8 @@ class ActionsTask(Task):
     def keeps(self, instruction: Instruction, shard: Shard, answer: str) -> bool | None:
         return keeps_values(_fields(instruction), instruction.shards, shard, answer)
 
-    def sources_needed(self, instruction: Instruction) -> list[Source]:
-        return [BFCL] if row_id(instruction.instruction_id) else []
-
     def source_mismatch(self, instruction: Instruction) -> str | None:
-        if not (key := row_id(instruction.instruction_id)):
+        if not (key := BFCL.row_id(instruction.instruction_id)):
             return None
         if key not in self._rows:
             return f"BFCL has no row {key}"
@@ -79,7 +76,7 @@ class ActionsTask(Task):
         return None
 
     def is_another_problem(self, instruction: Instruction) -> bool:
-        row = self._rows.get(str(row_id(instruction.instruction_id)))
+        row = self._rows.get(str(BFCL.row_id(instruction.instruction_id)))
         try:
             theirs = ActionsFields.model_validate(row).fully_specified_question
         except ValidationError:

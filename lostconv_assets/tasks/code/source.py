@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from lostconv_assets.downloads import Download, fetch
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.reading import read_records
-from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources
+from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources, numbered_lines
 
 PROBLEMS = Download(
     url="https://raw.githubusercontent.com/openai/human-eval/"
@@ -29,15 +28,6 @@ COMPARED_KEYS = {
     "humaneval": ("prompt", "test"),
     "livecodebench": ("question_content", "starter_code", "public_test_cases", "private_test_cases"),
 }
-
-
-def named_row(instruction_id: str) -> tuple[Source, str] | None:
-    """The benchmark, and the id of the row in it."""
-    if found := re.fullmatch(r"sharded-(HumanEval/.+)", instruction_id):
-        return HUMANEVAL, found[1]
-    if found := re.fullmatch(r"sharded-livecodebench/(.+)", instruction_id):
-        return LIVECODEBENCH, found[1]
-    return None
 
 
 def digests(source: Source, row: dict[str, Any]) -> dict[str, str]:
@@ -84,12 +74,7 @@ def _livecodebench_lines(sources: Sources) -> Iterator[tuple[Path, int, bytes]]:
     paths = sorted((sources.root / LIVECODEBENCH.name).glob("*.jsonl"))
     if not paths:
         raise livecodebench_absent(sources, "no .jsonl file")
-    for path in paths:
-        try:
-            with path.open("rb") as file:
-                yield from ((path, number, line) for number, line in enumerate(file, 1) if not line.isspace())
-        except OSError as error:
-            raise SourceAbsent(f"{path} cannot be read: {error.strerror}.") from None
+    return ((path, number, line) for path in paths for number, line in numbered_lines(path))
 
 
 def _fetch_livecodebench(folder: Path) -> None:
@@ -103,6 +88,7 @@ HUMANEVAL = Source(
     description="HumanEval: Python functions to complete from a docstring, with tests and solutions.",
     downloads=(PROBLEMS,),
     count_rows=lambda sources: len(read_humaneval(sources)),
+    id_pattern="sharded-(HumanEval/.+)",
 )
 LIVECODEBENCH = Source(
     name="livecodebench",
@@ -110,4 +96,5 @@ LIVECODEBENCH = Source(
     downloads=(),
     count_rows=lambda sources: sum(1 for _ in _livecodebench_lines(sources)),
     fetch_extra=_fetch_livecodebench,
+    id_pattern="sharded-livecodebench/(.+)",
 )

@@ -16,7 +16,7 @@ from lostconv_assets.tasks.code.fields import CodeFields
 from lostconv_assets.tasks.code.program import build_program
 from lostconv_assets.tasks.code.source import HUMANEVAL, LIVECODEBENCH
 from lostconv_assets.tasks.code.suite import Suite, build_suite
-from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources, is_copy
+from lostconv_assets.tasks.sources import SourceAbsent, Sources, is_copy
 
 SUITES_KEPT = 8
 """One with private cases can hold many megabytes."""
@@ -81,21 +81,16 @@ class CodeTask(Task):
             return [str(error)]
         return []
 
-    def sources_needed(self, instruction: Instruction) -> list[Source]:
-        named = source.named_row(instruction.instruction_id)
-        return [named[0]] if named else []
-
     def source_mismatch(self, instruction: Instruction) -> str | None:
-        if not (named := source.named_row(instruction.instruction_id)):
-            return None
-        benchmark, key = named
-        if benchmark is HUMANEVAL:
-            title, row = "HumanEval", self._humaneval.get(key)
+        if key := HUMANEVAL.row_id(instruction.instruction_id):
+            benchmark, title, row = HUMANEVAL, "HumanEval", self._humaneval.get(key)
             theirs = None if row is None else source.digests(HUMANEVAL, row)
-        else:
-            title, theirs = "LiveCodeBench", self._livecodebench.get(key)
+        elif key := LIVECODEBENCH.row_id(instruction.instruction_id):
+            benchmark, title, theirs = LIVECODEBENCH, "LiveCodeBench", self._livecodebench.get(key)
             if theirs is None and not source.has_all_livecodebench(self.sources):
                 raise source.livecodebench_absent(self.sources, "only a part of the benchmark")
+        else:
+            return None
         if theirs is None:
             return f"{title} has no row {key}"
         ours = source.digests(benchmark, instruction.fields)
@@ -103,20 +98,18 @@ class CodeTask(Task):
         return f"it differs from {title} row {key} in {', '.join(differing)}" if differing else None
 
     def is_another_problem(self, instruction: Instruction) -> bool:
-        if not (named := source.named_row(instruction.instruction_id)):
-            return True
-        benchmark, key = named
-        if benchmark is not HUMANEVAL:
-            return key not in self._livecodebench
-        original = self._humaneval.get(key, {}).get("prompt", "")
-        return not is_copy(str(instruction.fields.get("prompt")), original)
+        if key := HUMANEVAL.row_id(instruction.instruction_id):
+            original = self._humaneval.get(key, {}).get("prompt", "")
+            return not is_copy(str(instruction.fields.get("prompt")), original)
+        key = LIVECODEBENCH.row_id(instruction.instruction_id)
+        return not key or key not in self._livecodebench
 
     def reference_answer(self, instruction: Instruction) -> str | None:
         if own := _fields(instruction).reference_solution:
             return own
-        named = source.named_row(instruction.instruction_id)
+        key = HUMANEVAL.row_id(instruction.instruction_id)
         try:
-            row = self._humaneval.get(named[1]) if named and named[0] is HUMANEVAL else None
+            row = self._humaneval.get(key) if key else None
         except SourceAbsent:
             return None
         return f"{row.get('prompt')}{row.get('canonical_solution')}" if row else None

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.records import Instruction
 from lostconv_assets.tasks.data2text.archive import fetch_dev_file, how_to_get_dev_file
 from lostconv_assets.tasks.data2text.fields import Data2TextFields
-from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources
+from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources, numbered_lines
 
 N_DEV_ROWS = 7_700
 """With fewer rows we hold a sample, and a row that it lacks may still be ToTTo's."""
@@ -47,27 +48,28 @@ def example_id(instruction: Instruction) -> str | None:
     return str(key) if is_from_totto and isinstance(key, int | str) else None
 
 
+def dev_files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.rglob("*dev*.jsonl")) if not path.name.startswith(".")]
+
+
+def references_in(row: dict[str, Any]) -> list[str]:
+    return [each["final_sentence"] for each in row["sentence_annotations"]]
+
+
 def read_dev_set(sources: Sources) -> DevSet:
     folder = sources.root / TOTTO.name
-    paths = [path for path in sorted(folder.rglob("*dev*.jsonl")) if not path.name.startswith(".")]
-    if not paths:
+    if not (paths := dev_files(folder)):
         raise SourceAbsent(f"{folder} holds no dev file. {how_to_get_dev_file(folder)}")
     return DevSet(folder, {key: example for path in paths for key, example in _examples(path)})
 
 
 def _examples(path: Path) -> Iterator[tuple[str, Example]]:
-    number = 0
-    try:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):  # noqa: B007 (the error below names the line)
-                if line.strip():
-                    row = json.loads(line)
-                    references = _sentences(each["final_sentence"] for each in row["sentence_annotations"])
-                    yield str(row["example_id"]), Example(content_hash(row["table"]), references)
-    except OSError as error:
-        raise SourceAbsent(f"{path} cannot be read: {error.strerror}.") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise SourceAbsent(f"{path}, line {number}: not an example in ToTTo's format.") from None
+    for number, line in numbered_lines(path):
+        try:
+            row = json.loads(line)
+            yield str(row["example_id"]), Example(content_hash(row["table"]), _sentences(references_in(row)))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise SourceAbsent(f"{path}, line {number}: not an example in ToTTo's format.") from None
 
 
 def _sentences(texts: Iterable[str]) -> frozenset[str]:

@@ -1,6 +1,5 @@
 """GSM8K's test set."""
 
-import re
 from typing import Any
 
 from lostconv_assets.downloads import Download
@@ -24,14 +23,10 @@ def read_rows(sources: Sources) -> dict[str, dict[str, Any]]:
     return {str(index): row for index, row in enumerate(read_records(sources.file(GSM8K, PROBLEMS.path)))}
 
 
-def row_id(instruction_id: str) -> str | None:
-    found = re.fullmatch(r"sharded-GSM8K/(.+)", instruction_id)
-    return found[1] if found else None
-
-
 GSM8K = Source(
     name="gsm8k",
     description="GSM8K's test set: grade-school word problems with worked solutions.",
     downloads=(PROBLEMS,),
     count_rows=lambda sources: len(read_rows(sources)),
+    id_pattern="sharded-GSM8K/(.+)",
 )

@@ -12,8 +12,8 @@ from lostconv_assets.tasks.math.doubts import find_doubts
 from lostconv_assets.tasks.math.fields import MathFields
 from lostconv_assets.tasks.math.plain_numbers import value_of
 from lostconv_assets.tasks.math.score import is_right
-from lostconv_assets.tasks.math.source import GSM8K, read_rows, row_id
-from lostconv_assets.tasks.sources import Source, is_copy
+from lostconv_assets.tasks.math.source import GSM8K, read_rows
+from lostconv_assets.tasks.sources import is_copy
 
 EXPRESSION_PROMPT = "math/expression_system"
 
@@ -50,11 +50,8 @@ class MathTask(Task):
         guesses = random.sample(range(10, 100), 3)
         return [f"I will assume the usual values for the rest. The answer is {guess}." for guess in guesses]
 
-    def sources_needed(self, instruction: Instruction) -> list[Source]:
-        return [GSM8K] if row_id(instruction.instruction_id) else []
-
     def source_mismatch(self, instruction: Instruction) -> str | None:
-        if not (key := row_id(instruction.instruction_id)):
+        if not (key := GSM8K.row_id(instruction.instruction_id)):
             return None
         if (row := self._rows.get(key)) is None:
             return f"GSM8K has no row {key}"
@@ -66,7 +63,7 @@ class MathTask(Task):
         return None
 
     def is_another_problem(self, instruction: Instruction) -> bool:
-        row = self._rows.get(str(row_id(instruction.instruction_id)), {})
+        row = self._rows.get(str(GSM8K.row_id(instruction.instruction_id)), {})
         return not is_copy(self._fields(instruction).question, str(row.get("question", "")))
 
     def reference_answer(self, instruction: Instruction) -> str:

@@ -36,4 +36,5 @@ MULTICHALLENGE: Source = Source(
     description="MultiChallenge: fixed conversations, each with an axis and a yes-or-no rubric question.",
     downloads=(QUESTIONS,),
     count_rows=lambda sources: len(read_records(sources.file(MULTICHALLENGE, QUESTIONS.path))),
+    id_pattern="multichallenge-([0-9a-f]{24})",
 )

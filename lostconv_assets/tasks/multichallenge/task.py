@@ -12,7 +12,6 @@ from lostconv_assets.records import FULL_MARKS, Instruction, Mark
 from lostconv_assets.tasks.base import Judge, JudgedTask
 from lostconv_assets.tasks.multichallenge.source import MULTICHALLENGE
 from lostconv_assets.tasks.scripted import ScriptedTask, Text
-from lostconv_assets.tasks.sources import Source
 
 RULING_START = re.compile(r'\{\s*"')
 
@@ -60,10 +59,6 @@ class MultiChallengeTask(ScriptedTask, JudgedTask):
         if not all(isinstance(reply, str) and reply.strip() for reply in replies[:-1]) or any(replies[-1:]):
             problems.append("every shard but the last must have a `reply`, and the last must have none")
         return problems
-
-    def sources_needed(self, instruction: Instruction) -> list[Source]:
-        is_theirs = re.fullmatch("multichallenge-[0-9a-f]{24}", instruction.instruction_id)
-        return [MULTICHALLENGE] if is_theirs else []
 
     def reference_answer(self, instruction: Instruction) -> None:
         return None
