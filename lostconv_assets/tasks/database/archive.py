@@ -1,13 +1,9 @@
 """Fetches Spider's zip and takes the dev databases out of it."""
 
-import shutil
-import zlib
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
-from filelock import FileLock
-
-from lostconv_assets.downloads import Download, DownloadFailed, fetch
+from lostconv_assets.downloads import Download
+from lostconv_assets.tasks.archives import ZippedFiles
 
 DRIVE_ID = "1403EGqzIDoHMdQF4c9Bkyl7dZLZ5Wt6J"
 DRIVE_PAGE = f"https://drive.google.com/file/d/{DRIVE_ID}/view"
@@ -23,7 +19,9 @@ DEV_DATABASES = (
     "poker_player", "real_estate_properties", "singer", "student_transcripts_tracking", "tvshow", "voter_1",
     "world_1", "wta_1",
 )  # fmt: skip
-MAX_DATABASE_BYTES = 2**30
+ZIPPED = ZippedFiles(
+    "Spider", [f"database/{db}/{db}.sqlite" for db in DEV_DATABASES], lambda name: name.partition("/")[2]
+)
 
 
 def how_to_get_databases(folder: Path) -> str:
@@ -35,42 +33,4 @@ def how_to_get_databases(folder: Path) -> str:
 
 def fetch_databases(folder: Path, archive: Download = ARCHIVE) -> None:
     """Adds the dev databases that `folder` lacks, and replaces none."""
-    if not _missing(folder):
-        return
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".database.lock"):
-            if missing := _missing(folder):
-                is_users_copy = (folder / archive.path).exists()
-                path = fetch(archive, folder)
-                try:
-                    _unpack(path, missing, folder)
-                finally:
-                    if not is_users_copy:
-                        path.unlink()
-    except (DownloadFailed, OSError, EOFError, BadZipFile, zlib.error) as error:
-        raise DownloadFailed(
-            f"Spider's databases are missing. {how_to_get_databases(folder)}\nCause: {error}"
-        ) from None
-
-
-def _missing(folder: Path) -> list[str]:
-    paths = (f"database/{name}/{name}.sqlite" for name in DEV_DATABASES)
-    return [path for path in paths if not (folder / path).is_file()]
-
-
-def _unpack(archive: Path, wanted: list[str], folder: Path) -> None:
-    with ZipFile(archive) as zipped:
-        # The archive's names only find a member. Where it is written comes from our own list.
-        members = {member.filename.partition("/")[2]: member for member in zipped.infolist()}
-        for path in wanted:
-            if path not in members:
-                raise BadZipFile(f"{archive} holds no {path}")
-            if members[path].file_size > MAX_DATABASE_BYTES:
-                raise BadZipFile(f"{path} in {archive} is too large to be Spider's")
-            target = folder / path
-            target.parent.mkdir(parents=True, exist_ok=True)
-            part = target.with_name(f".{target.name}.part")
-            with zipped.open(members[path]) as packed, part.open("wb") as file:
-                shutil.copyfileobj(packed, file)
-            part.replace(target)
+    ZIPPED.fetch(archive, folder, f"Spider's databases are missing. {how_to_get_databases(folder)}")
