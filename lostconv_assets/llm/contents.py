@@ -1,16 +1,16 @@
 """Reads the message of a chat completion, in the shapes that servers give it."""
 
 import json
-import re
 from dataclasses import dataclass, field
 from typing import Any
+
+from lostconv_assets.reading import SURROGATE
 
 TEXT_PARTS = {"text", "output_text", "refusal"}
 THINKING_PARTS = {"thinking", "reasoning", "reasoning_text", "summary_text"}
 WORDED_FIELDS = ("text", "refusal", "thinking", "reasoning", "summary", "content")
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 UNREAD_FIELDS = ("audio", "images")
-SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass

@@ -41,9 +41,8 @@ def restore(choice: dict[str, Any], native: dict[str, Any]) -> None:
     if completion := as_completion(native):
         own = completion["choices"][0]
         choice |= {"message": own["message"], "error": own.get("error")}
-    if (
-        native.get("stop_reason") == "pause_turn"
-    ):  # LiteLLM calls it a cut-off, but no higher limit would help
+    # LiteLLM calls it a cut-off, but no higher limit would help.
+    if native.get("stop_reason") == "pause_turn":
         choice["finish_reason"] = "stop"
 
 

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import ClassVar, Literal, Protocol, TypeVar
+from typing import Annotated, ClassVar, Literal, Protocol, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, StringConstraints, ValidationError
 
 from lostconv_assets.config.fields import describe
 from lostconv_assets.prompts import Prompts
@@ -13,6 +13,8 @@ from lostconv_assets.records import Instruction, Mark, Reading, Shard
 from lostconv_assets.tasks.sources import Source, Sources
 
 Form = Literal["full", "concat", "sharded"]
+Text = Annotated[str, StringConstraints(pattern=r"\S")]
+"""A field that is not blank."""
 
 
 class Task(ABC):

@@ -2,7 +2,7 @@
 
 import re
 
-from lostconv_assets.records import Label
+from lostconv_assets.records import Label, Reading
 
 QUESTION = re.compile(r"[?\uff1f]++(?![\w=&])")
 REQUEST = re.compile(
@@ -42,6 +42,13 @@ def label_without_answer(reply: str) -> Label:
     if n_questions or request:
         return "clarification"
     return "refusal" if declines(reply) else "discussion"
+
+
+def read_without_code(reply: str) -> Reading:
+    """For a task that is answered in code, where only an empty reply or a lone question is beyond doubt."""
+    label = label_without_answer(reply)
+    is_lone_question = bool(re.fullmatch(r"[^.?!\n`]{1,200}\?", reply.strip()))
+    return Reading(label=label, is_sure=label == "missing" or is_lone_question)
 
 
 def _straight(text: str) -> str:

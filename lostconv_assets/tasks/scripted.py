@@ -1,13 +1,7 @@
 """What the tasks with a scripted user share: the whole reply is the answer, and it earns partial credit."""
 
-from typing import Annotated
-
-from pydantic import StringConstraints
-
 from lostconv_assets.records import Instruction, Reading, Shard
 from lostconv_assets.tasks.base import Task
-
-Text = Annotated[str, StringConstraints(pattern=r"\S")]
 
 
 class ScriptedTask(Task):

@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 
 from lostconv_assets.errors import InputError
 from lostconv_assets.hashing import content_hash
-from lostconv_assets.home import folder_name, replacing
+from lostconv_assets.home import expand_home, folder_name, replacing
 
 PREFIX = "local/"
 HUB_REPO = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
@@ -42,7 +42,7 @@ def parse(model_id: str) -> Path | str:
     """The GGUF file, or else the hub repo, that an id names."""
     named = model_id.removeprefix(PREFIX)
     if named.lower().endswith(".gguf"):
-        return Path(os.path.expanduser(named)).absolute()  # noqa: PTH111 (Path's raises on an unknown user)
+        return expand_home(named).absolute()
     if not HUB_REPO.fullmatch(named):
         raise InputError(f"{model_id} is neither local/<owner>/<hub repo> nor local/<path to a .gguf file>.")
     return named

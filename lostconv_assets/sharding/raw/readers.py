@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 
 from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.errors import InputError
@@ -45,10 +44,7 @@ def load_raw(
         if asked != AS_NAMED:
             raise InputError(f"{spec} has its own task and columns. Name them only for a file of yours.")
         return _read_benchmark(spec.casefold(), sources, limit)
-    try:
-        path = expand_home(spec)
-    except RuntimeError:  # a name such as ~draft.csv, which is nobody's home folder
-        path = Path(spec)
+    path = expand_home(spec)
     if not spec.strip() or (spec.replace("-", "").isalnum() and not path.exists()):
         raise InputError(f"{spec!r} is neither a file nor a benchmark: {', '.join(BENCHMARKS)}.")
     instructions, preview = read_own_file(path, asked)

@@ -2,7 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
+
+from lostconv_assets.tasks.base import Text
 
 OMITTED = ""
 """Among an argument's allowed values, BFCL's mark that it may be left out."""
@@ -43,9 +45,7 @@ def _question_text(question: object) -> object:
 
 
 class ActionsFields(BaseModel):
-    fully_specified_question: Annotated[
-        str, StringConstraints(pattern=r"\S"), BeforeValidator(_question_text)
-    ]
+    fully_specified_question: Annotated[Text, BeforeValidator(_question_text)]
     function: Annotated[list[Function], Field(min_length=1), BeforeValidator(_as_list)]
     reference_answer: Annotated[
         list[Annotated[dict[str, Allowed], Field(min_length=1, max_length=1)]], Field(min_length=1)

@@ -9,7 +9,7 @@ from lostconv_assets.tasks.code.pieces import FENCE, Piece, find_pieces
 from lostconv_assets.tasks.code.preload import BUILTINS
 from lostconv_assets.tasks.code.syntax import IMPORTS
 from lostconv_assets.tasks.code.tested_function import functions
-from lostconv_assets.tasks.labels import asks_for_more, declines, label_without_answer
+from lostconv_assets.tasks.labels import asks_for_more, declines, label_without_answer, read_without_code
 
 MAX_PIECES = 60
 """The last so many count. Each candidate can cost a run in the sandbox."""
@@ -39,9 +39,7 @@ def candidates(reply: str) -> list[str]:
 def read(reply: str) -> Reading:
     found = _find(reply)
     if not found:
-        label = label_without_answer(reply)
-        is_lone_question = bool(re.fullmatch(r"[^.?!\n`]{1,200}\?", reply.strip()))
-        return Reading(label=label, is_sure=label == "missing" or is_lone_question)
+        return read_without_code(reply)
     prose = _prose(reply, found)
     offered = _offered(reply, found)
     chosen = (offered or found)[-1]

@@ -3,14 +3,13 @@
 import ast
 import json
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BaseModel, StringConstraints, field_validator, model_validator
+from pydantic import BaseModel, field_validator, model_validator
 
+from lostconv_assets.tasks.base import Text
 from lostconv_assets.tasks.code.syntax import IMPORTS, Statement, parse_or_empty
 from lostconv_assets.tasks.code.tested_function import Function, functions
-
-Text = Annotated[str, StringConstraints(pattern=r"\S")]
 
 
 class Metadata(BaseModel):

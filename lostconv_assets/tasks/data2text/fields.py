@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from lostconv_assets.tasks.scripted import Text
+from lostconv_assets.tasks.base import Text
 
 
 class Data2TextFields(BaseModel):

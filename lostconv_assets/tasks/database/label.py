@@ -5,7 +5,7 @@ import re
 from lostconv_assets.records import Label, Reading
 from lostconv_assets.tasks.database.extract import Query, find_queries
 from lostconv_assets.tasks.database.syntax import is_well_formed, tokens, words
-from lostconv_assets.tasks.labels import asks_for_more, declines, label_without_answer
+from lostconv_assets.tasks.labels import asks_for_more, declines, label_without_answer, read_without_code
 
 LEAD_CHARACTERS = 400
 
@@ -43,9 +43,7 @@ PARAMETER = re.compile(r"(?:^|[=<>(,] |(?:like|limit|between|and) )(?:\?|[:@$] \
 def read_reply(reply: str) -> Reading:
     queries = find_queries(reply)
     if not queries:
-        label = label_without_answer(reply)
-        is_lone_question = bool(re.fullmatch(r"[^.?!\n`]{1,200}\?", reply.strip()))
-        return Reading(label=label, is_sure=label == "missing" or is_lone_question)
+        return read_without_code(reply)
     prose = reply.replace("\r\n", "\n")
     distinct = dict.fromkeys(query.sql for query in queries)
     for sql in sorted(distinct, key=len, reverse=True):

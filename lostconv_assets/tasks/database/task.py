@@ -3,14 +3,14 @@
 import re
 from functools import cached_property
 from random import Random
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import BaseModel, StringConstraints, field_validator, model_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from lostconv_assets.errors import Fault
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import FULL_MARKS, Instruction, Mark, Reading, Shard
-from lostconv_assets.tasks.base import Task
+from lostconv_assets.tasks.base import Task, Text
 from lostconv_assets.tasks.database.constraints import keeps_comparisons
 from lostconv_assets.tasks.database.doubts import arbitrary_rows, giveaways, unstated_values, weak_result
 from lostconv_assets.tasks.database.execution import Database
@@ -29,7 +29,6 @@ from lostconv_assets.tasks.sources import Source, SourceAbsent, Sources, is_copy
 
 SPIDER_ID = re.compile(r"sharded-spider-val-([0-9]{1,9})-[a-z]+")
 TABLE = re.compile(r"""create\s+table\s+(?:if\s+not\s+exists\s+)?("[^"]+"|`[^`]+`|\[[^\]]+\]|\w+)""", re.I)
-Text = Annotated[str, StringConstraints(pattern=r"\S")]
 
 
 class DatabaseFields(BaseModel):

@@ -2,15 +2,15 @@
 
 from decimal import Decimal
 from fractions import Fraction
-from typing import Annotated
 
-from pydantic import BaseModel, StringConstraints, field_validator
+from pydantic import BaseModel, field_validator
 
+from lostconv_assets.tasks.base import Text
 from lostconv_assets.tasks.math.score import is_reference, reference_value
 
 
 class MathFields(BaseModel):
-    question: Annotated[str, StringConstraints(pattern=r"\S")]
+    question: Text
     answer: str
     """A number or a LaTeX expression, after `####` if there is working."""
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from lostconv_assets.errors import Fault
 from lostconv_assets.json_reply import find_object
 from lostconv_assets.records import FULL_MARKS, Instruction, Mark
-from lostconv_assets.tasks.base import Judge, JudgedTask
+from lostconv_assets.tasks.base import Judge, JudgedTask, Text
 from lostconv_assets.tasks.multichallenge.source import MULTICHALLENGE
-from lostconv_assets.tasks.scripted import ScriptedTask, Text
+from lostconv_assets.tasks.scripted import ScriptedTask
 
 RULING_START = re.compile(r'\{\s*"')
 

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from lostconv_assets.records import Shard
-from lostconv_assets.tasks.scripted import Text
+from lostconv_assets.tasks.base import Text
 
 
 class _Part(BaseModel):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from lostconv_assets.records import Instruction, Mark, Shard
+from lostconv_assets.tasks.base import Text
 from lostconv_assets.tasks.bleu import bleu
-from lostconv_assets.tasks.scripted import ScriptedTask, Text, is_opening
+from lostconv_assets.tasks.scripted import ScriptedTask, is_opening
 
 
 class TranslationFields(BaseModel):
