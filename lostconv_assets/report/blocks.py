@@ -86,6 +86,11 @@ class Empty:
     reason: str
     command: str
 
+    @classmethod
+    def until_run(cls, reason: str, options: str = "") -> "Empty":
+        """For what `lostconv run` would fill, given these options."""
+        return cls(reason, f"lostconv run --model MODEL {options}".rstrip())
+
 
 @dataclass(frozen=True)
 class Finding:

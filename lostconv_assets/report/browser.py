@@ -141,8 +141,8 @@ def write_browser_data(source: Source, folder: Path) -> int:
     source.warehouse.execute(CHOOSE, limits)
     index = source.rows(INDEX)
     _write_transcripts(source, folder, max((row["file"] for row in index), default=0))
-    for result_id, rows in _runs(source):
-        _write(folder, f"result-{result_id}", _array(rows))
+    for result_id, rows in groupby(source.rows(RUNS), key=lambda row: source.result(row)["result_id"]):
+        _write(folder, f"result-{result_id}", _array(row["row"] for row in rows))
     instructions = list(_write_instructions(source, folder))
 
     result_places = {row["result_id"]: place for place, row in enumerate(source.results)}
@@ -179,11 +179,6 @@ def _write_transcripts(source: Source, folder: Path, last_file: int) -> None:
         )
         for file, rows in groupby(source.warehouse.execute(TRANSCRIPTS).fetchall(), key=lambda row: row[0]):
             _write(folder, f"transcripts-{file}", _array(row[1] for row in rows))
-
-
-def _runs(source: Source) -> Iterator[tuple[str, Iterable[str]]]:
-    for result_id, rows in groupby(source.rows(RUNS), key=lambda row: source.result(row)["result_id"]):
-        yield result_id, (row["row"] for row in rows)
 
 
 def _write_instructions(source: Source, folder: Path) -> Iterator[list[Any]]:

@@ -31,8 +31,8 @@ Series = Mapping[str, Mapping[str, Mark]]
 def lines(places: Sequence[str], series: Series, x_label: str) -> str:
     with canvas(3.1) as figure:
         axes, entries = figure.subplots(), dict[str, Artist]()
-        for (name, marks), (colour, marker) in zip(series.items(), _styles(series), strict=True):
-            entries[name] = _line(axes, places, marks, colour, marker)
+        for name, (colour, marker) in _styles(series).items():
+            entries[name] = _line(axes, places, series[name], colour, marker)
         axes.set(xlabel=label(x_label, 80), ylabel=SCORE, ylim=(0, 100))
         add_legend(figure, entries)
         return to_svg(figure)
@@ -43,7 +43,7 @@ def panels(places: Sequence[str], series: Series, levels: Series, x_label: str, 
     n_rows = math.ceil(len(series) / 3)
     with canvas(0.8 + 1.6 * n_rows) as figure:
         entries: dict[str, Artist] = {}
-        for place, (name, (colour, marker)) in enumerate(zip(series, _styles(series), strict=True), 1):
+        for place, (name, (colour, marker)) in enumerate(_styles(series).items(), 1):
             axes = figure.add_subplot(n_rows, math.ceil(len(series) / n_rows), place)
             _line(axes, places, series[name], colour, marker)
             for level, found in levels.get(name, {}).items():
@@ -59,16 +59,12 @@ def panels(places: Sequence[str], series: Series, levels: Series, x_label: str, 
         return to_svg(figure)
 
 
-def dots(names: Sequence[str], series: Series, x_label: str = SCORE) -> str:
+def dots(names: Sequence[str], series: Series) -> str:
     """A row for each name, and in it a dot with its interval for each series."""
     with canvas(_height(names, len(series))) as figure:
-        axes, entries = _rows(figure, names, x_label), dict[str, Artist]()
-        for offset, (name, marks), (colour, marker) in zip(
-            _offsets(series), series.items(), _styles(series), strict=True
-        ):
-            entries[name] = _dots(
-                axes, {names.index(row) + offset: marks[row] for row in marks}, colour, marker
-            )
+        axes, entries = _rows(figure, names), dict[str, Artist]()
+        for name, (colour, marker) in _styles(series).items():
+            entries[name] = _dots(axes, _placed(names, series, name), colour, marker)
         axes.set_xlim(0, 100)
         add_legend(figure, entries)
         return to_svg(figure)
@@ -77,17 +73,15 @@ def dots(names: Sequence[str], series: Series, x_label: str = SCORE) -> str:
 def boxes(names: Sequence[str], series: Series) -> str:
     """A box from each mark's low to its high, with a line at its value."""
     with canvas(_height(names, len(series))) as figure:
-        axes, entries = _rows(figure, names, SCORE), dict[str, Artist]()
-        for offset, (name, marks), (colour, _) in zip(
-            _offsets(series), series.items(), _styles(series), strict=True
-        ):
-            fill = to_rgba(colour, 0.35)
+        axes, entries = _rows(figure, names), dict[str, Artist]()
+        for name, (colour, _) in _styles(series).items():
+            marks, fill = _placed(names, series, name), to_rgba(colour, 0.35)
             axes.bxp(
                 [
                     {"med": value, "q1": low, "q3": high, "whislo": low, "whishi": high}
                     for value, low, high in marks.values()
                 ],
-                [names.index(row) + offset for row in marks],
+                list(marks),
                 widths=0.56 / len(series),
                 orientation="horizontal",
                 patch_artist=True,
@@ -188,9 +182,9 @@ def _dots(
     return axes.plot(x, y, color=colour, marker=marker, linestyle="none", clip_on=False)[0]
 
 
-def _rows(figure: Figure, names: Sequence[str], x_label: str) -> Axes:
+def _rows(figure: Figure, names: Sequence[str]) -> Axes:
     axes = figure.subplots()
-    _label_rows(axes, names, x_label)
+    _label_rows(axes, names, SCORE)
     for boundary in range(1, len(names)):
         axes.axhline(boundary - 0.5, color=palette.RULE, linewidth=0.6, zorder=0)
     return axes
@@ -210,16 +204,18 @@ def _height(names: Sequence[str], n_series: int) -> float:
     return 0.9 + len(names) * (0.1 + max(0.15 * n_lines, each * n_series))
 
 
-def _offsets(series: Series) -> list[float]:
-    return [0.75 * ((place + 0.5) / len(series) - 0.5) for place in range(len(series))]
+def _placed(names: Sequence[str], series: Series, name: str) -> dict[float, Mark]:
+    """One series' marks by their height. Within a row, the series stand side by side."""
+    offset = 0.75 * ((list(series).index(name) + 0.5) / len(series) - 0.5)
+    return {names.index(row) + offset: found for row, found in series[name].items()}
 
 
-def _styles(series: Series) -> list[tuple[str, str]]:
+def _styles(series: Series) -> dict[str, tuple[str, str]]:
     """A setting or a task keeps its colour and marker from chart to chart."""
     if all(name in palette.STYLES for name in series):
-        return [palette.STYLES[name] for name in series]
+        return {name: palette.STYLES[name] for name in series}
     colours, markers = cycle(palette.SERIES), cycle(palette.MARKERS)
-    return [(next(colours), next(markers)) for _ in series]
+    return {name: (next(colours), next(markers)) for name in series}
 
 
 def mark(row: Mapping[str, Any], key: str) -> Mark:

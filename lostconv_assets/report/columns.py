@@ -21,11 +21,11 @@ def to_results(row: Row) -> str | None:
     return f"transcripts.html#result={ids}" if ids else None
 
 
-def words(heading: str, key: str, link: Link | None = None) -> Column:
+def words(heading: str, key: str) -> Column:
     def show(row: Row) -> Cell:
         value = row[key]
         text = "; ".join(value) if isinstance(value, list) else str(MISSING if value is None else value)
-        return Cell(text, link=link(row) if link else None)
+        return Cell(text)
 
     return Column(heading, show, is_text=True)
 

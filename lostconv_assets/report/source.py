@@ -59,8 +59,8 @@ class Source:
         )
         """Those that are no nightly sample, named, the best measured first."""
 
-    def rows(self, sql: str, parameters: object = None) -> list[Row]:
-        return fetch_rows(self.warehouse, sql, parameters)
+    def rows(self, sql: str) -> list[Row]:
+        return fetch_rows(self.warehouse, sql)
 
     def result(self, row: Row) -> Row:
         return self._results[key_of(row, RESULT_KEY)]

@@ -9,9 +9,8 @@ from lostconv_assets.report.names import grouped
 from lostconv_assets.report.wording import provenance
 from lostconv_assets.store.tables import Row
 
-UNLABELLED = Empty(
-    "Some replies have no label, so figures that need labels are missing.",
-    "lostconv run --model MODEL --labels all",
+UNLABELLED = Empty.until_run(
+    "Some replies have no label, so figures that need labels are missing.", "--labels all"
 )
 
 
@@ -43,19 +42,9 @@ class Analysed:
         self, stem: str, title: str, lead: str, columns: Sequence[Column], rows: Sequence[Row], by: str = ""
     ) -> Table:
         """With `by`, the rows of a task and setting become one, whose `parts` are keyed by that column."""
-        shown = (
-            [same[0] | {"parts": {row[by]: row for row in same}} for same in grouped(rows, "result_id")]
-            if by
-            else rows
-        )
-        return Table(
-            self.name(stem),
-            title,
-            self.caption(lead, rows),
-            [TASK, setting(to_result), *columns],
-            shown,
-            data=rows,
-        )
+        shown = pivoted(rows, by, "result_id") if by else rows
+        all_columns = [TASK, setting(to_result), *columns]
+        return Table(self.name(stem), title, self.caption(lead, rows), all_columns, shown, data=rows)
 
     def beside_chart(
         self, table: Table, lead: str, rows: Sequence[Row], draw: Callable[[], str]
@@ -65,6 +54,11 @@ class Analysed:
         if not self.is_charted:
             return [table, Note("With this many models, only the best measured get charts.")]
         return [Pair([Chart(table.name, table.title, self.caption(lead, rows), draw()), table])]
+
+
+def pivoted(rows: Sequence[Row], by: str, *keys: str) -> list[Row]:
+    """One row for those that share `keys`, with them as its `parts`, keyed by the column `by`."""
+    return [same[0] | {"parts": {row[by]: row for row in same}} for same in grouped(rows, *keys)]
 
 
 def unlabelled(rows: Sequence[Row]) -> list[Block]:

@@ -27,9 +27,7 @@ def pages(source: Source) -> Iterator[Page]:
         if any(row["user_mode"] != "none" and row["n_completed"] for row in each["results"])
     ]
     if not subjects:
-        empty = Empty(
-            "No conversation of several turns is completed.", "lostconv run --model MODEL --runs 10"
-        )
+        empty = Empty.until_run("No conversation of several turns is completed.", "--runs 10")
         yield Page("causes.html", TITLE, LEDE, [Section("causes", "", "", [empty])])
         return
     tables = {name: source.by_result(name) for name in BY_RESULT}

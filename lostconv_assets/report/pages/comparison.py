@@ -89,10 +89,10 @@ class Comparison:
 
     def _boxes(self, ranges: list[Row]) -> Chart | Empty:
         if not ranges:
-            return Empty(
+            return Empty.until_run(
                 "Aptitude and unreliability need two runs or more of an instruction, equally many in each "
                 "setting.",
-                "lostconv run --model MODEL --runs 10",
+                "--runs 10",
             )
         sizes = {row["name"]: size(row) for row in ranges}
         is_even = len(set(sizes.values())) == 1

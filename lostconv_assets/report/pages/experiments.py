@@ -51,7 +51,7 @@ def pages(source: Source) -> Iterator[Page]:
 
 
 def _empty(reason: str, experiment: str) -> Empty:
-    return Empty(reason, f"lostconv run --model MODEL --experiment {experiment}")
+    return Empty.until_run(reason, f"--experiment {experiment}")
 
 
 def _with_results(row: Row, subject: Row) -> Row:

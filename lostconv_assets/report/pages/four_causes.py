@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from lostconv_assets.report import charts
-from lostconv_assets.report.blocks import Block, Cell, Column, Empty, Section
+from lostconv_assets.report.blocks import Block, Cell, Column, Empty, Section, Table
 from lostconv_assets.report.columns import count, words
 from lostconv_assets.report.names import grouped
-from lostconv_assets.report.pages.analysed import Analysed, unlabelled
+from lostconv_assets.report.pages.analysed import Analysed, pivoted, unlabelled
 from lostconv_assets.report.wording import MISSING, number
 from lostconv_assets.store.tables import Row
 
@@ -47,7 +47,7 @@ def _premature(analysed: Analysed) -> list[Block]:
     everything = analysed.rows("premature_attempts")
     rows = [row for row in everything if not row["n_unlabelled"]]
     if not rows:
-        return unlabelled(everything) or [Empty("No conversation to place.", "lostconv run --model MODEL")]
+        return unlabelled(everything) or [Empty.until_run("No conversation to place.")]
     lead = "Mean score by the share of the shards that had been given at the first answer attempt."
     columns = [
         _part(name, fifth, "performance", ".1f", "n_conversations") for fifth, name in enumerate(PROGRESS, 1)
@@ -61,19 +61,15 @@ def _premature(analysed: Analysed) -> list[Block]:
         rows,
         by="fifth",
     )
-    drawn = _in_main_setting(analysed, rows, "performance")
-    series = _by_task(drawn, lambda row: PROGRESS[row["fifth"] - 1], "performance")
-    x_label = f"Shards given at the first attempt, in {analysed.main_setting.upper()}"
-    return analysed.beside_chart(
-        table, lead, drawn, lambda: charts.lines(PROGRESS, series, x_label)
-    ) + unlabelled(everything)
+    x_label = "Shards given at the first attempt"
+    return _beside_fifths(analysed, table, lead, PROGRESS, x_label) + unlabelled(everything)
 
 
 def _bloat(analysed: Analysed) -> list[Block]:
     everything = analysed.rows("answer_bloat")
     rows = [row for row in everything if row["answer_chars"] is not None]
     if not rows:
-        return unlabelled(everything) or [Empty("No reply holds an answer.", "lostconv run --model MODEL")]
+        return unlabelled(everything) or [Empty.until_run("No reply holds an answer.")]
     numbers = range(1, min(MOST_ATTEMPTS, max(row["attempt_number"] for row in rows)) + 1)
     lead = f"Mean characters of the extracted answer, by attempt, up to attempt {numbers[-1]}."
     columns = [_part(str(n), n, "answer_chars", ",.0f", "n_answers", "Attempt") for n in numbers]
@@ -104,20 +100,13 @@ def _bloat(analysed: Analysed) -> list[Block]:
 def _middle(analysed: Analysed) -> list[Block]:
     rows = analysed.rows("lost_middle_turns")
     if not rows:
-        return [
-            Empty(
-                "No summary over several turns cites a document.", "lostconv run --model MODEL --task summary"
-            )
-        ]
+        return [Empty.until_run("No summary over several turns cites a document.", "--task summary")]
     lead = (
         "Of the citations in the summaries at a turn, the percentage that point to documents first shown "
         "at each turn."
     )
     shown_turns = sorted({row["shown_turn"] for row in rows} - {None})
-    by_turn = [
-        same[0] | {"parts": {row["shown_turn"]: row for row in same}}
-        for same in grouped(rows, "result_id", "turn")
-    ]
+    by_turn = pivoted(rows, "shown_turn", "result_id", "turn")
     columns = [
         words("Turn", "turn"),
         *(
@@ -148,9 +137,7 @@ def _middle(analysed: Analysed) -> list[Block]:
 def _verbosity(analysed: Analysed) -> list[Block]:
     rows = analysed.rows("verbosity")
     if not rows:
-        return [
-            Empty("This needs five completed runs of an instruction.", "lostconv run --model MODEL --runs 10")
-        ]
+        return [Empty.until_run("This needs five completed runs of an instruction.", "--runs 10")]
     lead = (
         "An instruction's runs are ranked by the length of their replies and cut into fifths; this is "
         "each fifth's mean score."
@@ -164,10 +151,17 @@ def _verbosity(analysed: Analysed) -> list[Block]:
         rows,
         "fifth",
     )
-    drawn = _in_main_setting(analysed, rows, "performance")
-    series = _by_task(drawn, lambda row: LENGTHS[row["fifth"] - 1], "performance")
-    x_label = f"Length of the replies, in {analysed.main_setting.upper()}"
-    return analysed.beside_chart(table, lead, drawn, lambda: charts.lines(LENGTHS, series, x_label))
+    return _beside_fifths(analysed, table, lead, LENGTHS, "Length of the replies")
+
+
+def _beside_fifths(
+    analysed: Analysed, table: Table, lead: str, names: list[str], x_label: str
+) -> list[Block]:
+    """The table, and a line for each task through the mean score of each fifth."""
+    drawn = _in_main_setting(analysed, table.data, "performance")
+    series = _by_task(drawn, lambda row: names[row["fifth"] - 1], "performance")
+    x_label += f", in {analysed.main_setting.upper()}"
+    return analysed.beside_chart(table, lead, drawn, lambda: charts.lines(names, series, x_label))
 
 
 def _part(heading: str, part: object, key: str, style: str, n_key: str = "", group: str = "") -> Column:

@@ -83,9 +83,8 @@ def _drop(analysed: Analysed, drops: list[Row]) -> Block:
     ids = {(row["task"], row["setting"]): row["result_id"] for row in analysed.subject["results"]}
     rows = [row | {"result_id": ids[row["task"], row["setting"]]} for row in drops if row["n_instructions"]]
     if not rows:
-        return Empty(
-            "This needs FULL and another setting, with equally many runs and at least two.",
-            "lostconv run --model MODEL --runs 10",
+        return Empty.until_run(
+            "This needs FULL and another setting, with equally many runs and at least two.", "--runs 10"
         )
     rows.sort(key=lambda row: (row["task"], setting_order(row["setting"])))
     lead = "Over instructions with as many completed runs as in FULL. The two parts add up to the drop."

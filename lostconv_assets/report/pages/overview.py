@@ -44,9 +44,7 @@ def pages(source: Source) -> Iterator[Page]:
             )
         )
     if not groups:
-        summary.append(
-            Empty("No model has been run in FULL, CONCAT or SHARDED.", "lostconv run --model MODEL")
-        )
+        summary.append(Empty.until_run("No model has been run in FULL, CONCAT or SHARDED."))
     if any(each["subject_id"] not in board for each in source.subjects):
         summary.append(Note("There are results in other settings too.", "experiments.html#all"))
     title = "How much is lost over several turns?"

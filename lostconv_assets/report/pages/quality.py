@@ -54,10 +54,10 @@ def pages(source: Source) -> Iterator[Page]:
 
 def _users(rows: list[Row]) -> Block:
     if not rows:
-        return Empty(
+        return Empty.until_run(
             "No model has played the user. A scripted user gives each shard word for word, so it needs no "
             "audit.",
-            "lostconv run --model MODEL --helper HELPER",
+            "--helper HELPER",
         )
     return Table(
         "audit",
@@ -86,7 +86,7 @@ def _rate(heading: str, key: str) -> Column:
 
 def _labels(rows: list[Row]) -> Block:
     if not rows:
-        return Empty("No reply has been labelled as an attempt.", "lostconv run --model MODEL")
+        return Empty.until_run("No reply has been labelled as an attempt.")
     return Table(
         "labels",
         "Unusable labels, and attempts with no answer",
@@ -126,7 +126,7 @@ def _instructions(source: Source) -> Iterator[Block]:
     elif n_stored:
         yield Note(f"None was set aside, of {counted(n_stored, 'instruction')}.")
     else:
-        yield Empty("No instruction is stored.", "lostconv run --model MODEL --instructions FILE")
+        yield Empty.until_run("No instruction is stored.", "--instructions FILE")
     if doubted := [row for row in flagged if row["is_valid"]]:
         columns = [*place, words("Doubt", "doubts")]
         yield Table(

@@ -42,9 +42,7 @@ def pages(source: Source) -> Iterator[Page]:
             "Recovery",
             SETTINGS,
             [block for each in _once(everyone, "recovery") for block in _recovery(each)]
-            or [
-                Empty("No recovery setting has been run.", "lostconv run --model MODEL --experiment recovery")
-            ],
+            or [Empty.until_run("No recovery setting has been run.", "--experiment recovery")],
         ),
         Section(
             "multichallenge",
@@ -53,9 +51,8 @@ def pages(source: Source) -> Iterator[Page]:
             "against a rubric.",
             [_axes(each) for each in _once(everyone, "multichallenge_axes")]
             or [
-                Empty(
-                    "MultiChallenge has not been run.",
-                    "lostconv run --model MODEL --experiment multichallenge --judge JUDGE",
+                Empty.until_run(
+                    "MultiChallenge has not been run.", "--experiment multichallenge --judge JUDGE"
                 )
             ],
         ),

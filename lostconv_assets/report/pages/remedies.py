@@ -40,7 +40,7 @@ def pages(source: Source) -> Iterator[Page]:
         )
         for lead, group in zip(named(leads, "id", "setting"), groups, strict=True)
     ]
-    empty = Empty("No remedy has been tried.", "lostconv run --model MODEL --experiment remedies")
+    empty = Empty.until_run("No remedy has been tried.", "--experiment remedies")
     yield Page(
         "remedies.html",
         "What fixes it, and at what cost?",

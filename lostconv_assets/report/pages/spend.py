@@ -31,7 +31,7 @@ AMOUNTS = [
 def pages(source: Source) -> Iterator[Page]:
     (total,) = source.rows(CALLS.format(keys="'all' as calls", order="all"))
     lede = "Every call that lostconv made, by the model that answered it."
-    blocks: list[Block] = [Empty("No model has been called.", "lostconv run --model MODEL")]
+    blocks: list[Block] = [Empty.until_run("No model has been called.")]
     if total["n_calls"]:
         lede = _total(total["n_calls"], total["cost_usd"], total["n_unpriced_calls"])
         caption = "Each call counts once. Calls with no price are missing from the USD. " + provenance(
