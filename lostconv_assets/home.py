@@ -38,6 +38,16 @@ class Home:
         return self.root / "parquet"
 
     @property
+    def imports(self) -> Path:
+        """The originals of the Parquet files that the journal cannot make again."""
+        return self.root / "imports"
+
+    @property
+    def has_results(self) -> bool:
+        """Whether there is anything to publish."""
+        return any(folder.exists() for folder in (self.parquet, self.imports, self.journal))
+
+    @property
     def journal(self) -> Path:
         return self.root / "journal"
 

@@ -29,11 +29,12 @@ def export(path: str, models: list[str] | None, tasks: list[str] | None) -> int:
         is_folder and not target.is_dir() and (target.exists() or target.suffix in OTHER_FORMATS)
     ):
         raise InputError(f"{path!r} must be a folder, or end in .jsonl or .jsonl.gz.")
-    if home.parquet.exists():
-        for warning in publish(home).warnings:  # a killed run leaves results that are not published yet
+    config = load_config()
+    if home.has_results:  # a killed run leaves results that are not published yet
+        for warning in publish(home, config=config).warnings:
             watcher.warn(warning)
     with open_warehouse(home) as warehouse:
-        exporter = Exporter(home, load_config(), warehouse)
+        exporter = Exporter(home, config, warehouse)
         files = defaultdict(list)
         for condition in exporter.conditions(models, tasks):
             files[target / _file_name(condition) if is_folder else target].append(condition)

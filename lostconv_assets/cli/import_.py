@@ -2,6 +2,7 @@
 
 from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out
+from lostconv_assets.config.file import load_config
 from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.home import Home
 from lostconv_assets.interchange.files import find_files
@@ -14,7 +15,7 @@ MOST_MALFORMED_NAMED = 50
 
 
 def import_(paths: list[str], instructions: list[str] | None) -> int:
-    home, watcher = Home.from_environment(), TerminalWatcher()
+    home, config, watcher = Home.from_environment(), load_config(), TerminalWatcher()
     report = Importer(home, watcher).run(find_files(paths), instructions)
     for warning in _warnings(report):
         watcher.warn(warning)
@@ -27,7 +28,7 @@ def import_(paths: list[str], instructions: list[str] | None) -> int:
         raise LostconvError(f"Nothing was imported.{hint}")
 
     regrade_imports(home, watcher)
-    publication = publish(home)
+    publication = publish(home, config=config)
     for warning in publication.warnings:
         watcher.warn(warning)
     if not publication.is_live:

@@ -22,6 +22,8 @@ class Config(Record):
     experiments: dict[str, Preset] = {}
     nightly: Nightly = Nightly()
     watch: dict[WatchName, Watch] = {}
+    sql: str | None = None
+    """The folder of the user's own tables, from this file's folder. Default: `sql`."""
     _path: Path | None = None
     _folder: Path = Path()
 

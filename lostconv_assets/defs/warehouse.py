@@ -9,6 +9,7 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 from duckdb import DuckDBPyConnection
 
+from lostconv_assets.config.file import load_config
 from lostconv_assets.defs.resources import Launcher
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.store.connections import open_warehouse
@@ -64,7 +65,8 @@ def tables(
     context: dg.AssetExecutionContext, launcher: dg.ResourceParam[Launcher]
 ) -> Iterator[dg.MaterializeResult[None]]:
     home, watcher = launcher.home, launcher.watcher
-    publication = publish(home, _connect)
+    source = launcher.model_run.launch if launcher.model_run else launcher.night
+    publication = publish(home, _connect, source.config if source else load_config())
     for warning in publication.warnings:
         watcher.warn(warning)
     if not publication.is_live:

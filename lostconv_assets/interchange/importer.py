@@ -18,6 +18,7 @@ from lostconv_assets.interchange.record import Malformed, parse_log
 from lostconv_assets.interchange.storage import Imported, conversation_id, store_condition, store_evaluations
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.originals import keep_originals
 from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.base import JudgedTask, Task
 from lostconv_assets.tasks.registry import load_tasks
@@ -57,6 +58,7 @@ class Importer:
                 self._sort(file, Path(spool))
             obstacles = self._obstacles()
             with self._lock():
+                keep_originals(self._home)  # new logs join those that were imported before
                 self._catalogue.load(instructions, {key for key in self._wanted if key[0] not in obstacles})
                 self._watcher.begin("Importing", self._report.n_records)
                 try:
@@ -64,6 +66,7 @@ class Importer:
                         self._store(condition, Path(spool, condition_id), obstacles)
                 finally:
                     self._watcher.end()
+                    keep_originals(self._home)
         return self._report
 
     def _sort(self, file: Path, spool: Path) -> None:

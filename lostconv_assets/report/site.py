@@ -8,6 +8,7 @@ from pathlib import Path
 import jinja2
 from filelock import FileLock
 
+from lostconv_assets.config.file import Config
 from lostconv_assets.home import Home
 from lostconv_assets.report import palette
 from lostconv_assets.report.blocks import Block, Chart, Page, Pair, Table
@@ -61,10 +62,10 @@ class Report:
         )
 
 
-def build_report(home: Home, folder: Path | None = None) -> Report:
+def build_report(home: Home, folder: Path | None = None, config: Config | None = None) -> Report:
     target = (folder or home.root / "report").resolve()
     # A killed run leaves results that are not published yet.
-    warnings = publish(home).warnings if home.parquet.exists() else ()
+    warnings = publish(home, config=config).warnings if home.has_results else ()
     with open_warehouse(home) as warehouse:
         home.locks.mkdir(exist_ok=True)
         with FileLock(home.locks / "report.lock"), replacing_report(target) as draft:

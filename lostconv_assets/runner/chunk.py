@@ -9,11 +9,11 @@ from lostconv_assets.home import Home
 from lostconv_assets.runner.caller import Caller, Client
 from lostconv_assets.runner.speakers import Speaker
 from lostconv_assets.runner.stored import StoredConversation
-from lostconv_assets.store.journal import Journal, read_journal
+from lostconv_assets.store.journal import Journal
+from lostconv_assets.store.spend import store_calls
 from lostconv_assets.store.tables import (
     CONSTRAINTS,
     EXTRACTED_ANSWERS,
-    LLM_CALLS,
     SCORES,
     TRANSCRIPTS,
     read_notes,
@@ -70,13 +70,9 @@ class Chunk:
         rows = SCORES.read(self.scores(grading_id), ["conversation_id", "score"])
         return {row["conversation_id"]: row["score"] for row in rows}
 
-    def store_calls(self) -> None:
-        """Bring `llm_calls` up to date with the journal."""
-        path = LLM_CALLS.path(self.home, self.model_folder, self.task, self.name)
-        journal_bytes = str(self.journal.stat().st_size)
-        if read_notes(path).get("journal_bytes") != journal_bytes:
-            calls = {entry.call_id: vars(entry) | vars(entry.reply) for entry in read_journal(self.journal)}
-            LLM_CALLS.write(path, list(calls.values()), journal_bytes=journal_bytes)
+    def store_calls(self) -> str | None:
+        """Bring `llm_calls` up to date with the journal. Gives a warning if that has lost calls."""
+        return store_calls(self.home, self.journal)
 
 
 class ChunkCalls:

@@ -128,7 +128,8 @@ class ModelRun(ModelAccess):
     def _work(self, activity: str, total: int | None, phases: Iterator[Iterator[Job]]) -> None:
         self._work_through(activity, total, phases, self.plan.speakers)
         for chunk in filter(self.plan.covers, journalled_chunks(self.plan.home, self.plan.model_folder)):
-            chunk.store_calls()
+            if warning := chunk.store_calls():
+                self.launch.warn_once(warning)
 
 
 def _in_phases(items: list[Item], is_later: Callable[[Item], bool]) -> list[list[Item]]:

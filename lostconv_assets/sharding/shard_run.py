@@ -138,7 +138,7 @@ class ShardRun:
             self.launch.watcher.warn(
                 f"Reviews do not change {self.asked.instructions}. Add --out for a file that has them."
             )
-        for warning in publish(self.launch.home).warnings:
+        for warning in publish(self.launch.home, config=self.launch.config).warnings:
             self.launch.watcher.warn(warning)
 
     def _write_sheet(self, sheet: Sheet) -> None:

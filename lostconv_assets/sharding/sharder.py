@@ -19,8 +19,8 @@ from lostconv_assets.runner.roles import choose_sharder
 from lostconv_assets.sharding.candidates import Candidate
 from lostconv_assets.sharding.rules import Flaw
 from lostconv_assets.sharding.steps import STEPS, Steps
-from lostconv_assets.store.journal import Journal, read_journal
-from lostconv_assets.store.tables import LLM_CALLS
+from lostconv_assets.store.journal import Journal
+from lostconv_assets.store.spend import SHARDING_JOURNAL, store_calls
 
 RETRY_TEMPERATURE = 0.7
 """The first try is at 0, where another would only repeat it."""
@@ -36,7 +36,7 @@ class Sharder(ModelAccess):
         super().__init__(launch, choose_sharder(launch, model))
         self._min_shards = min_shards
         self._folder = model_folder(self.speaker)
-        self._journal_path = launch.home.journal / self._folder / "sharding.jsonl"
+        self._journal_path = launch.home.journal / self._folder / SHARDING_JOURNAL
 
     def check_model(self) -> None:
         self.give_notice([self.speaker])
@@ -103,10 +103,5 @@ class Sharder(ModelAccess):
         return await Steps(self.launch.prompts, ask, self._min_shards).shard(candidate)
 
     def _store_calls(self) -> None:
-        calls = {
-            entry.call_id: vars(entry) | vars(entry.reply) | {"conversation_id": None, "turn": None}
-            for entry in read_journal(self._journal_path)
-        }
-        if calls:
-            path = LLM_CALLS.path(self.launch.home, self._folder, "_sharding", "calls")
-            LLM_CALLS.update(path, list(calls.values()))
+        if self._journal_path.exists() and (warning := store_calls(self.launch.home, self._journal_path)):
+            self.launch.warn_once(warning)

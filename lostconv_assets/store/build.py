@@ -8,8 +8,11 @@ from duckdb import DuckDBPyConnection
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.records import FORMAT_VERSION
+from lostconv_assets.store.gaps import count_calls, missing_conversations, shrunken_spend
 from lostconv_assets.store.manifest import Manifest, count_rows, list_relations, read_manifest
 from lostconv_assets.store.models import SHARED_PARQUET, SqlModel, SqlProject
+from lostconv_assets.store.own_build import build_own_tables, drop_own_tables
+from lostconv_assets.store.own_models import OwnSql
 from lostconv_assets.store.pinned_files import SHARED, PinnedFiles
 from lostconv_assets.store.quotes import identifier, literal
 
@@ -30,14 +33,24 @@ class Build:
         self._is_fresh = self._before.sql_hash != project.sql_hash
         self._views: set[str] = set()
         self._in_view: dict[str, Sequence[str]] = {}
-        self.renamed: dict[str, str] = {}
-        """The new name of each table or view of the user's that had the name of one of ours."""
+        self.warnings: list[str] = []
+        self.broken: dict[str, str] = {}
+        """Why each of the user's tables that could not be built could not."""
 
-    def run(self) -> Manifest:
+    def run(self, own: OwnSql) -> Manifest:
+        manifest = self._build_ours()
+        manifest.own, self.broken = build_own_tables(self._connection, own, self._project.macros)
+        manifest.write(self._connection)
+        self._connection.execute("checkpoint")
+        return manifest
+
+    def _build_ours(self) -> Manifest:
         models, now = self._project.models, self._files.fingerprints
         before = {} if self._is_fresh else self._before.fingerprints
         changed = {partition for partition in {*before, *now} if before.get(partition) != now.get(partition)}
+        spend = count_calls(self._connection) if "llm_calls" in self._before.descriptions else (0, 0.0)
         self._connection.begin()
+        drop_own_tables(self._connection, self._before.own)
         self._prepare()
 
         self._files.pin([*sorted(changed - {SHARED}), SHARED])
@@ -59,10 +72,10 @@ class Build:
             fingerprints=now,
             descriptions={model.name: model.description for model in models},
             row_counts={model.name: count_rows(self._connection, model.name) for model in models},
+            gaps=missing_conversations(self._connection),
         )
-        manifest.write(self._connection)
+        self.warnings += shrunken_spend(spend, count_calls(self._connection))
         self._connection.commit()
-        self._connection.execute("checkpoint")
         return manifest
 
     def _prepare(self) -> None:
@@ -91,7 +104,9 @@ class Build:
                         f"Your {kind} {name} in the warehouse has a name that lostconv needs. "
                         f"Rename it and run again; no result is lost. ({error})"
                     ) from None
-                self.renamed[name] = new_name
+                self.warnings.append(
+                    f"lostconv needs the name {name} in the warehouse, so your {name} is now {new_name}."
+                )
 
     def _build(self, model: SqlModel, partitions: list[str]) -> None:
         groups = self._files.groups(partitions) if model.is_partitioned else [[]]
@@ -108,7 +123,9 @@ class Build:
                 else:
                     self._connection.execute(f"insert into {model.name} by name {rows}")
             self._verify_key(model)
-        except duckdb.Error as error:
+        except (duckdb.Error, UnicodeDecodeError) as error:  # the second, where its message quotes a bad page
+            if not isinstance(error, duckdb.OutOfMemoryException):
+                self._files.name_damage()
             raise LostconvError(f"The table {model.name} could not be built: {error}") from None
 
     def _show_inputs(self, model: SqlModel, group: Sequence[str]) -> None:

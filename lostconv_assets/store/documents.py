@@ -7,7 +7,7 @@ from typing import Self
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import replacing
 from lostconv_assets.records import FORMAT_VERSION, Record
-from lostconv_assets.store.tables import require_readable
+from lostconv_assets.store.parquet import require_readable
 
 
 class Document(Record):

@@ -1,15 +1,17 @@
 """The append-only record of paid replies, one JSON line each."""
 
+import fcntl
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from lostconv_assets.records import FORMAT_VERSION, Record, Reply, Role
-from lostconv_assets.store.tables import require_readable
+from lostconv_assets.store.parquet import require_readable
 
 
 class PaidCall(Record):
@@ -77,7 +79,19 @@ class Journal:
                     if file.read(1) != b"\n":
                         file.write(b"\n")
             self._file = os.open(self._path, os.O_WRONLY | os.O_APPEND)
+            with suppress(OSError):  # only `is_being_written` looks at it
+                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return self._file
+
+
+def is_being_written(path: Path) -> bool:
+    """Whether a live run has the journal open, and so will store its calls itself."""
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def read_journal(path: Path) -> Iterator[PaidCall]:

@@ -1,5 +1,7 @@
 """What a warehouse file was built from, kept in a private schema of that file."""
 
+from pathlib import Path
+
 import duckdb
 from duckdb import DuckDBPyConnection
 from pydantic import BaseModel, ValidationError
@@ -7,6 +9,15 @@ from pydantic import BaseModel, ValidationError
 from lostconv_assets.store.quotes import identifier
 
 SCHEMA = "_lostconv"
+
+
+class OwnTables(BaseModel):
+    """The tables that were built from the user's SQL files."""
+
+    folder: Path | None = None
+    sql_hash: str | None = None
+    descriptions: dict[str, str] = {}
+    row_counts: dict[str, int] = {}
 
 
 class Manifest(BaseModel):
@@ -17,6 +28,9 @@ class Manifest(BaseModel):
     descriptions: dict[str, str] = {}
     """Each table's comment, which tells it from a user's table of the same name."""
     row_counts: dict[str, int] = {}
+    gaps: list[str] = []
+    """Warnings of what is missing, which stand until the tables change."""
+    own: OwnTables = OwnTables()
 
     def write(self, connection: DuckDBPyConnection) -> None:
         connection.execute(f"create schema if not exists {SCHEMA}")
@@ -33,9 +47,10 @@ def read_manifest(connection: DuckDBPyConnection) -> Manifest:
     except (duckdb.CatalogException, IndexError, ValidationError):
         return Manifest()
     present = {(name, comment) for name, kind, comment in list_relations(connection) if kind == "table"}
-    manifest.descriptions = dict(present.intersection(manifest.descriptions.items()))
-    if {name: count_rows(connection, name) for name in manifest.descriptions} != manifest.row_counts:
-        manifest.sql_hash = None
+    for built in (manifest, manifest.own):
+        built.descriptions = dict(present.intersection(built.descriptions.items()))
+        if {name: count_rows(connection, name) for name in built.descriptions} != built.row_counts:
+            built.sql_hash = None
     return manifest
 
 

@@ -127,14 +127,14 @@ def _read_model(path: Path, text: str, views: dict[str, str], tables: set[str]) 
 
 def _relations(name: str, sql: str, views: dict[str, str]) -> Iterator[str]:
     """The tables and views that it reads, each view after those that it reads in turn."""
-    for read in _names_read(name, sql):
+    for read in names_read(name, sql):
         if read in views:
             yield from _relations(read, views[read], views)
         yield read
 
 
 @cache
-def _names_read(name: str, sql: str) -> list[str]:
+def names_read(name: str, sql: str) -> list[str]:
     import sqlglot
     from sqlglot.optimizer.scope import traverse_scope
 

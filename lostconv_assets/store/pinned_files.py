@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
 import polars as pl
 
 from lostconv_assets.hashing import content_hash
@@ -16,6 +17,7 @@ from lostconv_assets.store import tables
 from lostconv_assets.store.launch_table import LAUNCHES
 from lostconv_assets.store.models import PARQUET_PREFIX, SHARED_PARQUET
 from lostconv_assets.store.nightly_table import NIGHTLY_VERDICTS
+from lostconv_assets.store.parquet import Damaged, read_checked
 from lostconv_assets.store.quotes import literal
 
 SHARED = "*"
@@ -88,6 +90,18 @@ class PinnedFiles:
             select *, parse_dirpath(substr(filename, {len(str(folder)) + 2})) as partition_id
             from read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"""
 
+    def name_damage(self) -> None:
+        """Raises for the first pinned file that DuckDB cannot read. One with no checksum gets this far."""
+        for link in self._folder.glob("*/**/*.parquet"):
+            query = f"select max(hash(stored)) from read_parquet({literal(glob.escape(str(link)))}) as stored"
+            try:
+                with duckdb.connect() as connection:
+                    connection.execute(query).fetchall()
+            except (duckdb.Error, UnicodeDecodeError):
+                raise Damaged(
+                    self._source / link.relative_to(self._folder), "a page cannot be read"
+                ) from None
+
     def _pin(self, file: StoredFile) -> bool:
         source, link = self._source / file.table / file.path, self._folder / file.table / file.path
         link.parent.mkdir(parents=True, exist_ok=True)
@@ -98,7 +112,7 @@ class PinnedFiles:
                 shutil.copyfile(source, link)
         except FileNotFoundError:
             return False
-        tables.read_notes(source)  # refuses a damaged file or a newer format
+        read_checked(source)  # refuses a damaged file or a newer format
         return True
 
     def _empty_file(self, name: str) -> Path:

@@ -1,11 +1,10 @@
-"""The Parquet files, which are the truth that the warehouse is published from.
+"""The Parquet tables, from which the warehouse is published.
 
 A model's files are at `<table>/<model folder>/<task>/<name>.parquet`. A *chunk* is one repetition of one
 condition: it has one journal, and one file in `transcripts` and `llm_calls`, and one a grading in
 `extracted_answers`, `scores` and `constraints`. An imported condition has one file a table, named for it.
 """
 
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +12,10 @@ from typing import Any
 
 import polars as pl
 
-from lostconv_assets.errors import LostconvError
-from lostconv_assets.home import Home, replacing
-from lostconv_assets.records import FORMAT_VERSION
+from lostconv_assets.home import Home
+from lostconv_assets.store.parquet import read_frame, write_frame
+from lostconv_assets.store.parquet import read_notes as read_notes
+from lostconv_assets.store.parquet import require_readable as require_readable
 
 Row = dict[str, Any]
 
@@ -40,50 +40,23 @@ class Table:
         return home.parquet.joinpath(self.name, *parts[:-1], f"{parts[-1]}.parquet")
 
     def files(self, home: Home, *parts: str) -> list[Path]:
-        return sorted(home.parquet.joinpath(self.name, *parts).rglob("*.parquet"))
+        return sorted(home.parquet.joinpath(self.name, *parts).rglob("[!.]*.parquet"))
 
     def write(self, path: Path, rows: Sequence[Row], **notes: str) -> None:
         """Replace the file whole. Each version of it gets a new `revision` note."""
-        stamps = {"format_version": str(FORMAT_VERSION), "revision": uuid.uuid4().hex}
-        with replacing(path) as draft:
-            pl.DataFrame(rows, schema=self.schema).write_parquet(draft, metadata=notes | stamps)
+        write_frame(path, pl.DataFrame(rows, schema=self.schema), notes)
 
     def update(self, path: Path, rows: Sequence[Row]) -> bool:
         """Write the file unless it holds these rows already. True if it was written."""
-        if read_notes(path) and pl.read_parquet(path, glob=False).equals(
-            pl.DataFrame(rows, schema=self.schema)
-        ):
+        stored, frame = read_frame(path), pl.DataFrame(rows, schema=self.schema)
+        if stored is not None and stored.equals(frame):
             return False
-        self.write(path, rows)
+        write_frame(path, frame, {})
         return True
 
     def read(self, path: Path, columns: Sequence[str] | None = None) -> list[Row]:
-        if not read_notes(path):
-            return []
-        return pl.read_parquet(path, columns=list(columns) if columns else None, glob=False).to_dicts()
-
-
-def read_notes(path: Path) -> dict[str, str]:
-    """The notes in a file's footer; none if there is no such file."""
-    try:
-        with path.open("rb") as file:
-            notes = pl.read_parquet_metadata(file)
-    except FileNotFoundError:
-        return {}
-    except pl.exceptions.PolarsError as error:
-        raise LostconvError(
-            f"{path} is damaged ({error}). Delete it and run again: it is rebuilt from the journal."
-        ) from None
-    require_readable(int(notes.get("format_version", FORMAT_VERSION)), path)
-    return notes
-
-
-def require_readable(format_version: int, path: Path) -> None:
-    if format_version > FORMAT_VERSION:
-        raise LostconvError(
-            f"{path} has format version {format_version}, and this lostconv reads up to {FORMAT_VERSION}. "
-            "Upgrade lostconv."
-        )
+        frame = read_frame(path, columns)
+        return [] if frame is None else frame.to_dicts()
 
 
 # instructions/<set folder>/<task>.parquet

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +16,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from filelock import FileLock
 
+from lostconv_assets.config.file import Config
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home
 from lostconv_assets.store.build import Build
@@ -28,7 +29,11 @@ from lostconv_assets.store.connections import (
 )
 from lostconv_assets.store.manifest import Manifest, read_manifest
 from lostconv_assets.store.models import sql_project
+from lostconv_assets.store.originals import keep_originals
+from lostconv_assets.store.own_build import is_current
+from lostconv_assets.store.own_models import OwnSql, own_sql, read_own_sql
 from lostconv_assets.store.pinned_files import PinnedFiles
+from lostconv_assets.store.spend import store_all_calls
 
 __all__ = ["Publication", "is_outdated", "open_warehouse", "publish"]
 
@@ -41,6 +46,7 @@ DRAFT_CONFIG = OFFLINE | {
 }
 MEMORY_LIMITS = ("448MB", "1GB", None)
 """Tried in turn, since DuckDB cannot spill everything to disk. None is its own limit, most of the RAM."""
+MOST_LOSSES_NAMED = 5
 # By its words: during a commit or a checkpoint it is raised under other classes.
 OUT_OF_MEMORY = re.compile(r"Out of Memory|(?:failed to|could not) (?:allocate|pin) (?:data|block)")
 
@@ -51,8 +57,11 @@ class Publication:
     is_live: bool
     """False if the results wait beside a warehouse that is open for writing."""
     row_counts: dict[str, int]
+    """Of our tables, and of the user's that were built."""
     warnings: tuple[str, ...] = ()
-    """For the user: each table of theirs that had to be renamed."""
+    """For the user: what is missing, lost or broken, and each table of theirs that had to be renamed."""
+    broken: dict[str, str] = field(default_factory=dict)
+    """The file and the cause for each of the user's tables that was not built, by its name."""
 
 
 def connect_plainly(path: Path, config: dict[str, Any]) -> DuckDBPyConnection:
@@ -61,23 +70,32 @@ def connect_plainly(path: Path, config: dict[str, Any]) -> DuckDBPyConnection:
 
 def is_outdated(home: Home) -> bool:
     """Whether other SQL than today's built the warehouse, so that it may lack columns."""
-    if not (home.warehouse.exists() and home.parquet.exists()):
+    if not (home.warehouse.exists() and home.has_results):
         return False
     with open_warehouse(home) as warehouse:
         return read_manifest(warehouse).sql_hash != sql_project().sql_hash
 
 
-def publish(home: Home, connect: Connect = connect_plainly) -> Publication:
+def publish(home: Home, connect: Connect = connect_plainly, config: Config | None = None) -> Publication:
+    """Bring the warehouse up to date with what is stored, and with the SQL of the project in `config`.
+
+    Outside a project, the user's tables are built from the folder that they last came from.
+    """
+    own = own_sql(config) if config else None
+    if config and own and not (config.path or own.models or own.broken):
+        own = None
     home.locks.mkdir(parents=True, exist_ok=True)
     workspace = home.root / ".publishing"
     limits = list(MEMORY_LIMITS)
     with FileLock(home.locks / "publish.lock"):
+        keep_originals(home)
+        losses = _at_most_a_few(store_all_calls(home))
         while True:
             shutil.rmtree(workspace, ignore_errors=True)  # left by a killed process
-            config = DRAFT_CONFIG | ({"memory_limit": limits[0]} if limits[0] else {})
+            settings = DRAFT_CONFIG | ({"memory_limit": limits[0]} if limits[0] else {})
             try:
-                if publication := _publish(home, workspace, connect, config):
-                    return publication
+                if publication := _publish(home, workspace, connect, settings, own):
+                    return replace(publication, warnings=(*losses, *publication.warnings))
             except (duckdb.Error, LostconvError) as error:
                 if OUT_OF_MEMORY.search(str(error)) and len(limits) > 1:
                     limits.pop(0)
@@ -89,38 +107,50 @@ def publish(home: Home, connect: Connect = connect_plainly) -> Publication:
                 shutil.rmtree(workspace, ignore_errors=True)
 
 
-def _publish(home: Home, workspace: Path, connect: Connect, config: dict[str, Any]) -> Publication | None:
+def _at_most_a_few(losses: list[str]) -> list[str]:
+    if len(losses) <= MOST_LOSSES_NAMED:
+        return losses
+    return [*losses[:MOST_LOSSES_NAMED], f"{len(losses):,} files of the journal have lost replies in all."]
+
+
+def _publish(
+    home: Home, workspace: Path, connect: Connect, settings: dict[str, Any], own: OwnSql | None
+) -> Publication | None:
     """None if someone made the warehouse file meanwhile, so that the work must start again from theirs."""
     project, files = sql_project(), PinnedFiles(home, workspace / "parquet")
     target, guard = _guard_target(home)
     is_live = target == home.warehouse
-    warnings: tuple[str, ...] = ()
+    warnings: list[str] = []
     with ExitStack() as stack:
         manifest = read_manifest(stack.enter_context(guard)) if guard else Manifest()
-        if (manifest.sql_hash, manifest.fingerprints) != (project.sql_hash, files.fingerprints):
+        own = own or (read_own_sql(manifest.own.folder) if manifest.own.folder else OwnSql())
+        broken = own.broken
+        is_same = (manifest.sql_hash, manifest.fingerprints) == (project.sql_hash, files.fingerprints)
+        if not (is_same and is_current(manifest, own)):
             workspace.mkdir(exist_ok=True)
             # DuckDB cannot write where the path has a "?": it misplaces its log.
             site = Path(stack.enter_context(TemporaryDirectory())) if "?" in str(workspace) else workspace
             draft = site / home.warehouse.name  # the user's views may name the database
             if guard:
                 _copy_database(target, draft)
-            with connect(draft, config) as connection:
+            with connect(draft, settings) as connection:
                 build = Build(connection, project, files)
-                manifest = build.run()
+                manifest = build.run(own)
             draft = Path(shutil.move(draft, workspace / draft.name))
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
             if is_live and not guard and target.exists():
                 return None
             _swap(draft, target)
-            warnings = tuple(
-                f"lostconv needs the name {old} in the warehouse, so your {old} is now {new}."
-                for old, new in build.renamed.items()
-            )
+            warnings, broken = build.warnings, broken | build.broken
     if is_live:
         waiting_copy(home).unlink(missing_ok=True)
         _wal(waiting_copy(home)).unlink(missing_ok=True)
-    return Publication(target, is_live, manifest.row_counts, warnings)
+    warnings += manifest.gaps
+    warnings += [f"Your table {name} was not built. {cause}" for name, cause in broken.items()]
+    return Publication(
+        target, is_live, manifest.row_counts | manifest.own.row_counts, tuple(warnings), broken
+    )
 
 
 def _guard_target(home: Home) -> tuple[Path, DuckDBPyConnection | None]:

@@ -49,7 +49,7 @@ def evaluate(run):
 
 def _execute(run, instance):
     evaluate(run)
-    _publish(run.launch.home, run.launch.watcher)
+    _publish(run.launch.home, run.launch.watcher, run.launch.config)
 
 
 def _execute_sharding(run, instance):
@@ -60,11 +60,11 @@ def _execute_sharding(run, instance):
 
 def _execute_night(name, launcher, instance, config):
     launcher.night.run(evaluate)
-    _publish(launcher.home, launcher.watcher)
+    _publish(launcher.home, launcher.watcher, launcher.night.config)
 
 
-def _publish(home, watcher):
-    for warning in warehouse.publish(home).warnings:
+def _publish(home, watcher, config):
+    for warning in warehouse.publish(home, config=config).warnings:
         watcher.warn(warning)
 
 

@@ -1,0 +1,42 @@
+"""Finds what was paid for and is not in the published results."""
+
+from duckdb import DuckDBPyConnection
+
+UNSTORED_CONVERSATIONS = """
+    select
+        coalesce(min(model) filter (role = 'assistant'), split_part(min(partition_id), '/', 1)),
+        count(distinct conversation_id)
+    from llm_calls
+    anti join conversations using (conversation_id)
+    where conversation_id is not null
+    group by split_part(partition_id, '/', 1)
+    order by all"""
+
+
+def missing_conversations(warehouse: DuckDBPyConnection) -> list[str]:
+    """A warning, if the journal has replies of conversations that are not stored."""
+    if not (counts := warehouse.execute(UNSTORED_CONVERSATIONS).fetchall()):
+        return []
+    listed = ", ".join(f"{count:,} of {model}" for model, count in counts)
+    return [
+        f"Conversations that were paid for are missing from the results: {listed}. Their run was killed, or "
+        "files in parquet/ were deleted. Run the same commands again: the replies come from the journal."
+    ]
+
+
+def count_calls(warehouse: DuckDBPyConnection) -> tuple[int, float]:
+    """How many calls are on record, and what they cost."""
+    [(count, usd)] = warehouse.execute(
+        "select count(*), coalesce(sum(cost_usd), 0) from llm_calls"
+    ).fetchall()
+    return count, usd
+
+
+def shrunken_spend(before: tuple[int, float], after: tuple[int, float]) -> list[str]:
+    """A warning, if calls have gone from the journal and from Parquet alike."""
+    if after[0] >= before[0] and after[1] > before[1] - 1e-6:
+        return []
+    return [
+        f"The recorded spend has shrunk from ${before[1]:,.4f} in {before[0]:,} calls to ${after[1]:,.4f} in "
+        f"{after[0]:,}, since calls are gone from both journal/ and parquet/. Restore them from a backup."
+    ]
