@@ -9,7 +9,13 @@ from lostconv_assets.home import Home
 from lostconv_assets.records import Role
 from lostconv_assets.regression.baseline import Baseline, all_baselines, pin, shortcomings
 from lostconv_assets.regression.differences import Runs, number_tasks
-from lostconv_assets.regression.lookup import all_empty_warning, find_sides, list_choices
+from lostconv_assets.regression.lookup import (
+    all_empty_warning,
+    find_sides,
+    list_choices,
+    other_contents_warning,
+)
+from lostconv_assets.regression.names import Names
 from lostconv_assets.regression.sequential import Design
 from lostconv_assets.regression.sides import Side
 from lostconv_assets.regression.upgrade import bring_up_to_date
@@ -34,12 +40,12 @@ def baseline(name: str | None, pinned_for: str | None, instructions: str | None,
         )
     bring_up_to_date(home, TerminalWatcher())
     with open_warehouse(home) as warehouse:
-        side, *others = find_sides(warehouse, name, instructions)
+        names = Names(warehouse, home, config, TerminalWatcher())
+        side, *others = find_sides(names, name, instructions)
         if others:
-            raise InputError(
-                f"{name} can mean several evaluations. {list_choices(warehouse, [side, *others])}"
-            )
-        if warning := all_empty_warning(warehouse, side):
+            raise InputError(f"{name} can mean several evaluations. {list_choices(names, [side, *others])}")
+        outdated = None if instructions else other_contents_warning(names, side)
+        for warning in filter(None, [all_empty_warning(warehouse, side), outdated]):
             TerminalWatcher().warn(warning)
     if (lacks := shortcomings(side)) and not accept_partial:
         raise InputError(

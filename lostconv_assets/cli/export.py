@@ -13,10 +13,9 @@ from lostconv_assets.instructions.parser import storable
 from lostconv_assets.interchange.exporter import Exporter
 from lostconv_assets.interchange.renderer import conversation_type
 from lostconv_assets.interchange.writer import write_logs
+from lostconv_assets.regression.names import open_names
 from lostconv_assets.report.wording import counted
-from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.tables import Row
-from lostconv_assets.store.warehouse import publish
 from lostconv_assets.text import plain
 
 OTHER_FORMATS = (".json", ".ndjson", ".gz", ".csv", ".parquet", ".zip", ".txt")
@@ -30,13 +29,12 @@ def export(path: str, models: list[str] | None, tasks: list[str] | None) -> int:
     ):
         raise InputError(f"{path!r} must be a folder, or end in .jsonl or .jsonl.gz.")
     config = load_config()
-    if home.has_results:  # a killed run leaves results that are not published yet
-        for warning in publish(home, config=config).warnings:
-            watcher.warn(warning)
-    with open_warehouse(home) as warehouse:
-        exporter = Exporter(home, config, warehouse)
+    with open_names(home, config, watcher) as names:
+        exporter = Exporter(home, config, names.warehouse)
+        meant = [each for name in models or [] for each in names.find_all(name)]
+        ids = {key for each in meant for key in each.condition_ids} if models else None
         files = defaultdict(list)
-        for condition in exporter.conditions(models, tasks):
+        for condition in exporter.conditions(ids, tasks):
             files[target / _file_name(condition) if is_folder else target].append(condition)
         count = write_logs(
             {file: chain.from_iterable(map(exporter.records, each)) for file, each in files.items()}

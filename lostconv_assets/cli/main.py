@@ -14,7 +14,7 @@ from lostconv_assets.errors import LostconvError
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
     command = arguments.pop("command")
-    name = f"{command}_" if keyword.iskeyword(command) else command
+    name = f"{command}_" if keyword.iskeyword(command) or command == "list" else command
     try:
         exit_code = _load(name)(**arguments)
     except LostconvError as error:

@@ -3,8 +3,8 @@
 import argparse
 from datetime import date
 
-SIDE = "MODEL[+REMEDY][@SNAPSHOT], or an evaluation_id"
-SET = "the set's name or file, where it was run on several"
+SIDE = "a name from `lostconv list`, such as MODEL[+REMEDY][@SNAPSHOT]"
+SET = "a file or folder as it is now, or a set's name from `lostconv list`"
 
 
 def add_compare_flags(compare: argparse.ArgumentParser) -> None:

@@ -1,6 +1,7 @@
 """The command line's grammar. It imports nothing heavy, so `--help` is quick."""
 
 import argparse
+from importlib.metadata import version
 from typing import Any
 
 from lostconv_assets.cli.nightly_flags import add_baseline_flags, add_compare_flags, add_nightly_flags
@@ -9,15 +10,40 @@ from lostconv_assets.cli.shard_flags import add_shard_flags
 
 Commands = Any  # argparse does not name the type of its subparsers
 
+GROUPS = {
+    "Prepare instructions": ("shard", "validate"),
+    "Run": ("doctor", "run", "ui", "worker"),
+    "Read results": ("list", "report", "show", "query"),
+    "Find regressions": ("compare", "baseline", "nightly"),
+    "Manage results": ("import", "export"),
+    "Score your own replies": ("score",),
+}
+LISTS = ("evaluations", "prompts", "tasks", "settings", "users", "remedies")
+EPILOG = """`lostconv COMMAND --help` gives a command's flags.
+State is kept in LOSTCONV_HOME (default ./lostconv_data).
+Exit codes: 0 done, 1 incomplete or regressed, 2 bad usage or input."""
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="lostconv",
-        description="Measure how badly a language model gets lost when a task arrives over several turns.",
-        epilog="State is kept in LOSTCONV_HOME (default ./lostconv_data). Exit codes: 0 done, 1 incomplete "
-        "or regressed, 2 bad usage or input.",
+        usage="%(prog)s [-h] [--version] COMMAND ...",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    parser.add_argument("--version", action="version", version=f"lostconv {version('lostconv')}")
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", prog="lostconv", help=argparse.SUPPRESS
+    )
+    _add_commands(commands)
+    lines = ["Measure how badly a language model gets lost when a task arrives over several turns."]
+    for job, names in GROUPS.items():
+        lines += ["", f"{job}:", *(f"  {name:10}{commands.choices[name].description}" for name in names)]
+    parser.description = "\n".join(lines)
+    return parser
+
+
+def _add_commands(commands: Commands) -> None:
     run = _command(commands, "run", "Run the experiment and print the results.")
     add_run_flags(run)
     run.add_argument("--dry-run", action="store_true", help="print what is still to spend, and call nothing")
@@ -35,12 +61,20 @@ def build_parser() -> argparse.ArgumentParser:
     ui = _command(commands, "ui", "Start the Dagster UI and daemon on this machine.")
     ui.add_argument("--port", type=int, default=3000, help="default: 3000")
 
+    listing = _command(commands, "list", "Name the evaluations, or the prompts, tasks, settings and so on.")
+    listing.add_argument("kind", nargs="?", choices=LISTS, default=LISTS[0], help="default: evaluations")
+    listing.add_argument("--format", dest="output_format", choices=["table", "json"], default="table")
+
     query = _command(commands, "query", "Run SQL on the warehouse.")
     query.add_argument("sql", metavar="SQL")
     query.add_argument("--format", dest="output_format", choices=["table", "json", "csv"], default="table")
 
     show = _command(commands, "show", "Print one conversation with its shards, labels and scores.")
-    show.add_argument("conversation_id", metavar="ID", help="a conversation_id, or the start of one")
+    show.add_argument(
+        "conversation_id",
+        metavar="ID",
+        help="a conversation_id or its start; an evaluation's name lists its conversations",
+    )
 
     report = _command(commands, "report", "Write charts, tables and transcripts that open in a browser.")
     report.add_argument("--out", dest="folder", metavar="FOLDER", help="default: report, in LOSTCONV_HOME")
@@ -69,14 +103,17 @@ def build_parser() -> argparse.ArgumentParser:
 
     export = _command(commands, "export", "Write conversations as logs in the authors' format.")
     export.add_argument("path", metavar="PATH", help="a .jsonl or .jsonl.gz file, or a folder")
-    export.add_argument("--model", dest="models", action="append", metavar="MODEL", help="default: all")
+    export.add_argument(
+        "--model",
+        dest="models",
+        action="append",
+        metavar="NAME",
+        help="a model, or a name from `lostconv list`; default: all",
+    )
     export.add_argument("--task", dest="tasks", action="append", metavar="TASK", help="default: all")
-    return parser
 
 
 def _command(commands: Commands, name: str, summary: str) -> argparse.ArgumentParser:
     # Abbreviations are off, since a later flag could change what one means.
-    command: argparse.ArgumentParser = commands.add_parser(
-        name, help=summary, description=summary, allow_abbrev=False
-    )
+    command: argparse.ArgumentParser = commands.add_parser(name, description=summary, allow_abbrev=False)
     return command

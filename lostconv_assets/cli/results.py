@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from duckdb import DuckDBPyConnection
 from rich.table import Table
 
 from lostconv_assets.cli.axis_results import print_axes
@@ -19,6 +20,7 @@ from lostconv_assets.cli.terminal import out
 from lostconv_assets.runner.evaluation import Evaluation
 from lostconv_assets.runner.plan import Plan
 from lostconv_assets.store.connections import open_warehouse
+from lostconv_assets.store.narrowed import narrowed
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
 from lostconv_assets.text import plain
@@ -28,7 +30,14 @@ METRICS = """
     where list_contains($conditions, condition_id) and list_contains($gradings, grading_id)
         and list_contains($sets, instruction_set)
     order by instruction_set, list_position($conditions, condition_id)"""
-LEADERBOARD = "select * from leaderboard where evaluation_id = $evaluation and instruction_set = $set"
+LEADERBOARD = """
+    select *, (
+        select list(task order by task) from leaderboard_tasks
+        where evaluation_id = $evaluation and instruction_set = $set and setting = 'sharded'
+            and performance is not null and retention is null
+    ) as tasks_without_retention
+    from leaderboard where evaluation_id = $evaluation and instruction_set = $set"""
+SUMMARIES = ("leaderboard", "leaderboard_tasks", "remedies")
 NOTEWORTHY = {
     "n_cut_off": ("reply was", "replies were", "cut off at the token limit"),
     "n_user_fallbacks": ("user turn", "user turns", "fell back to the shard's own words"),
@@ -53,26 +62,34 @@ def print_results(plan: Plan) -> None:
     with open_warehouse(plan.home) as warehouse:
         # A remedy is printed with the plain evaluation that it varies.
         for _, arm in groupby(plan.evaluations, lambda each: (each.assistant.speaker_id, each.protocol_id)):
-            evaluation, *remedied = evaluations = list(arm)
+            evaluations = list(arm)
             conditions = (condition for each in evaluations for condition in each.conditions)
             in_order = sorted(conditions, key=lambda each: list(plan.instructions).index(each.task.name))
             filters["conditions"] = [condition.condition_id for condition in in_order]
-            metrics = fetch_rows(warehouse, METRICS, filters)
-            for name, group in groupby(metrics, key=lambda row: row["instruction_set"]):
-                rows = list(group)
-                overall = fetch_rows(
-                    warehouse, LEADERBOARD, {"evaluation": evaluation.evaluation_id, "set": name}
-                )
-                out.print(f"\n{plain(_heading(evaluation, name, rows))}", style="bold")
-                out.print(_table(rows))
-                for line in [*_retention(overall), *_judges(plan, rows), *_notes(rows)]:
-                    out.print(line)
-                if "multichallenge" in plan.instructions:
-                    print_axes(warehouse, filters | {"sets": [name]})
-                if plan.recovery_conditions:
-                    print_recovery(warehouse, filters | {"sets": [name]})
-                if remedied:
-                    print_remedies(warehouse, remedied, name)
+            # Earlier runs can have given these evaluations more tasks and settings than are printed.
+            ids = [each.evaluation_id for each in evaluations]
+            with narrowed(warehouse, SUMMARIES, ids, filters["conditions"]):
+                _print_arm(warehouse, plan, evaluations, filters)
+
+
+def _print_arm(
+    warehouse: DuckDBPyConnection, plan: Plan, evaluations: list[Evaluation], filters: dict[str, list[str]]
+) -> None:
+    evaluation, *remedied = evaluations
+    metrics = fetch_rows(warehouse, METRICS, filters)
+    for name, group in groupby(metrics, key=lambda row: row["instruction_set"]):
+        rows = list(group)
+        overall = fetch_rows(warehouse, LEADERBOARD, {"evaluation": evaluation.evaluation_id, "set": name})
+        out.print(f"\n{plain(_heading(evaluation, name, rows))}", style="bold")
+        out.print(_table(rows))
+        for line in [*_retention(overall), *_judges(plan, rows), *_notes(rows)]:
+            out.print(line)
+        if "multichallenge" in plan.instructions:
+            print_axes(warehouse, filters | {"sets": [name]})
+        if plan.recovery_conditions:
+            print_recovery(warehouse, filters | {"sets": [name]})
+        if remedied:
+            print_remedies(warehouse, remedied, name)
 
 
 def _heading(evaluation: Evaluation, instruction_set: str, rows: list[Row]) -> str:
@@ -121,7 +138,11 @@ def _retention(overall: list[Row]) -> list[str]:
             )
         if row["sharded_retention"] is not None:
             limits = interval(row, "sharded_retention")
-            lines.append(f"SHARDED keeps {row['sharded_retention']:.0f}% of FULL (95% interval {limits}).")
+            omitted = ", ".join(row["tasks_without_retention"] or [])
+            lines.append(
+                f"SHARDED keeps {row['sharded_retention']:.0f}% of FULL (95% interval {limits})"
+                + (f", leaving out {omitted}." if omitted else ".")
+            )
     return lines
 
 

@@ -1,17 +1,27 @@
-"""`lostconv show`: one conversation, turn by turn."""
+"""`lostconv show`: one conversation turn by turn, or the conversations of an evaluation."""
 
 import json
 from textwrap import indent
 
+from lostconv_assets.cli.figures import figure, new_table
+from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out
+from lostconv_assets.config.file import load_config
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
+from lostconv_assets.regression.names import open_names
 from lostconv_assets.store.connections import open_warehouse
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
 from lostconv_assets.text import plain
 
 CONVERSATIONS = "select * from conversations where starts_with(conversation_id, ?) limit 2"
+IS_A_MODEL = "select 1 from conditions where model = ?"
+INDEX = """
+    select conversation_id, instruction_set, task, setting, instruction_id, status, repetition, score
+    from graded_conversations
+    semi join (from evaluations where evaluation_id = ?) using (condition_id, grading_id)
+    order by instruction_set, task, setting, instruction_id, repetition"""
 SHARDS = "select shard_id, text from shards where instruction_hash = ? order by shard_id"
 TURNS = """
     select turns.*, attempts.answer, attempts.score, attempts.logged_score
@@ -22,13 +32,14 @@ KEPT_WORDS = {True: "kept", False: "not kept", None: "undecided"}
 
 
 def show(conversation_id: str) -> int:
-    with open_warehouse(Home.from_environment()) as warehouse:
+    home = Home.from_environment()
+    with open_warehouse(home) as warehouse:
         found = fetch_rows(warehouse, CONVERSATIONS, [conversation_id])
-        if len(found) != 1:
-            raise InputError(
-                f"{'More than one' if found else 'No'} conversation_id starts with {conversation_id!r}. "
-                'List them with: lostconv query "select * from conversations"'
-            )
+        # A short name, such as "a", can also be the start of an id.
+        is_one = len(found) == 1 and not warehouse.execute(IS_A_MODEL, [conversation_id]).fetchone()
+    if not is_one:
+        return _show_evaluation(home, conversation_id, is_ambiguous=bool(found))
+    with open_warehouse(home) as warehouse:
         conversation = found[0]
         shards = warehouse.execute(SHARDS, [conversation["instruction_hash"]]).fetchall()
         turns = fetch_rows(warehouse, TURNS, [conversation["conversation_id"]])
@@ -43,6 +54,21 @@ def show(conversation_id: str) -> int:
             f"{row['shard_id']}. {KEPT_WORDS[row['is_kept']]} ({row['basis'] or 'no judge'})" for row in kept
         )
         _section("Shards in the final answer", "\n".join(lines))
+    return 0
+
+
+def _show_evaluation(home: Home, name: str, is_ambiguous: bool) -> int:
+    with open_names(home, load_config(), TerminalWatcher()) as names:
+        if not names.knows(name):
+            raise InputError(
+                f"{'More than one' if is_ambiguous else 'No'} conversation_id starts with {name!r}. "
+                "`lostconv list` names the evaluations, and `lostconv show NAME` lists one's conversations."
+            )
+        rows = names.warehouse.execute(INDEX, [names.find_one(name).evaluation_id]).fetchall()
+    table = new_table(("Conversation", "Set", "Task", "Setting", "Instruction", "Status"), ("Run", "Score"))
+    for *cells, score in rows:
+        table.add_row(*(plain(str(cell)) for cell in cells), figure(score, "g"))
+    out.print(table)
     return 0
 
 

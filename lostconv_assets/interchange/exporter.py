@@ -1,7 +1,7 @@
 """Reads conversations for export, one condition at a time."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -78,16 +78,16 @@ class Exporter:
         self.n_without_prompt = 0
         """Conversations played with prompts that are not at hand any more."""
 
-    def conditions(self, models: Sequence[str] | None, tasks: Sequence[str] | None) -> list[Row]:
-        chosen = stored = fetch_rows(self._warehouse, CONDITIONS)
-        for columns, names in ((("model", "model_id"), models), (("task",), tasks)):
-            for name in names or []:
-                if not any(row[column] == name for row in stored for column in columns):
-                    known = ", ".join(sorted({row[columns[0]] for row in stored})) or "none"
-                    raise InputError(
-                        f"There is nothing to export for the {columns[0]} {name!r}; only for: {known}."
-                    )
-            chosen = [row for row in chosen if not names or any(row[column] in names for column in columns)]
+    def conditions(self, ids: Collection[str] | None, tasks: Sequence[str] | None) -> list[Row]:
+        """Those with these ids and of these tasks. None stands for all."""
+        stored = fetch_rows(self._warehouse, CONDITIONS)
+        chosen = [row for row in stored if ids is None or row["condition_id"] in ids]
+        known = sorted({row["task"] for row in chosen})
+        for name in tasks or []:
+            if name not in known:
+                listed = ", ".join(known) or "none"
+                raise InputError(f"There is nothing to export for the task {name!r}; only for: {listed}.")
+        chosen = [row for row in chosen if not tasks or row["task"] in tasks]
         if not chosen:
             raise InputError("There is no completed conversation to export.")
         return chosen

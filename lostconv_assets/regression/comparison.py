@@ -111,7 +111,9 @@ def _pairs(a: Side, b: Side, setting: str, tasks: Sequence[str]) -> list[Pair]:
     ]
     if setting == JUDGED_SETTING:  # where its terms differ, that is an objection
         return pairs
-    return [pair for pair in pairs if a.terms[setting][pair[0].task] == b.terms[setting][pair[0].task]]
+    ours, theirs = a.terms.get(setting, {}), b.terms.get(setting, {})
+    alike = {task for task in ours.keys() & theirs.keys() if not ours[task].objections(theirs[task], task)}
+    return [pair for pair in pairs if pair[0].task in alike]
 
 
 def _difference(pairs: Sequence[Pair], confidence: float) -> Difference | None:

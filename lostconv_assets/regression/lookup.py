@@ -1,31 +1,23 @@
-"""Finds the sides that a name can mean, and reads them from the warehouse."""
+"""Reads the sides that a name can mean from the warehouse."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from lostconv_assets.config.options import NAMED_SETS
 from lostconv_assets.errors import InputError
-from lostconv_assets.instructions.sets import FILE_ENDING
-from lostconv_assets.regression.sides import JUDGED_SETTING, SAMPLE_PREFIX, Result, Side, Terms, label
+from lostconv_assets.home import Home
+from lostconv_assets.instructions.sets import load_set
+from lostconv_assets.regression.names import MOST_LISTED, Names
+from lostconv_assets.regression.sides import JUDGED_SETTING, Result, Side, Terms
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
 
-SHORTEST_ID = 6
-MOST_LISTED = 20
-
-SUBJECTS = f"""
-    select distinct
-        evaluation_id, conditions.model, model_id, conditions.snapshot, evaluations.remedy, instruction_set
-    from evaluations
-    join conditions using (condition_id)
-    join metrics using (condition_id, grading_id)
-    where evaluations.setting = '{JUDGED_SETTING}' and n_completed > 0
-    order by conditions.model, conditions.snapshot nulls first, evaluations.remedy nulls first,
-        instruction_set, evaluation_id"""
+SUBJECT = {"evaluation_id", "model", "model_id", "snapshot", "remedy"}
 TERMS = """
     select evaluations.task, evaluations.setting, protocol_id, conditions.user_model, user_temperature,
-        plays_on, prompts_hash, grading_id, labeller, judge, scorer_version
+        plays_on, prompts_hash, grading_id, labeller, judge, scorer_version, origin, conditions.user_mode,
+        if(origin = 'imported', extra_json, terms_json) as terms_json, grader_json
     from evaluations
     join conditions using (condition_id)
     left join gradings using (grading_id)
@@ -58,15 +50,6 @@ EXTRAS = f"""
         ) as served_model,
         (select max(confidence) from nightly_verdicts where evaluation_id = $evaluation_id)
             as sampled_confidence"""
-TRAITS = """
-    select concat_ws(
-        ', ', 'temperature ' || min(temperature), max(max_tokens) || ' tokens',
-        'system prompt ' || to_json(left(min(system_prompt), 60)),
-        'remedy version ' || min(remedy_version), 'remedy by ' || min(remedy_model),
-        'user ' || coalesce(min(evaluations.user_model), max(evaluations.user_mode)),
-        'labels by ' || min(labeller), 'judge ' || min(judge))
-    from evaluations join conditions using (condition_id) left join gradings using (grading_id)
-    where evaluation_id = ?"""
 
 
 def all_empty_warning(warehouse: DuckDBPyConnection, side: Side) -> str | None:
@@ -78,54 +61,64 @@ def all_empty_warning(warehouse: DuckDBPyConnection, side: Side) -> str | None:
     return f"{side.label} has only empty replies in {row['n']:,} of its conversations. Check its set-up."
 
 
-def find_sides(warehouse: DuckDBPyConnection, name: str, instruction_set: str | None) -> list[Side]:
-    """`name` is MODEL[+REMEDY][@SNAPSHOT], or the start of an id. No sample or remedy is ever implied."""
-    subjects = fetch_rows(warehouse, SUBJECTS)
-    in_set = [row for row in subjects if not instruction_set or _is_named(row, instruction_set)]
-    found = (
-        [row for row in in_set if _label(row) == name]
-        or [row for row in in_set if _stem(row) == name and not row["snapshot"].startswith(SAMPLE_PREFIX)]
-        or [row for row in in_set if len(name) >= SHORTEST_ID and row["evaluation_id"].startswith(name)]
+def find_sides(names: Names, name: str, instructions: str | None) -> list[Side]:
+    """One for each evaluation that the name can mean, and each set on which it has SHARDED scores."""
+    meant = names.find(name)
+    stored = sorted({each for evaluation in names.evaluations for each in evaluation.instruction_sets})
+    sets = sets_named(instructions, stored, names.home) if instructions else None
+    sides = [
+        _read(names.warehouse, evaluation.model_dump(include=SUBJECT) | {"instruction_set": each})
+        for evaluation in meant
+        for each in evaluation.judged_sets
+        if sets is None or each in sets
+    ]
+    if not sides:
+        where = f" on {instructions} as it is now ({sets[0]})" if sets and sets != [instructions] else ""
+        where = where or (f" on {instructions}" if instructions else "")
+        others = sorted({each for evaluation in meant for each in evaluation.judged_sets})
+        there = f" --instructions takes the sets on which it has them: {', '.join(others)}." if others else ""
+        raise InputError(f"{name} has no SHARDED scores{where}.{there}")
+    return sides
+
+
+def sets_named(asked: str, stored: Sequence[str], home: Home) -> list[str]:
+    """A stored set's own name, else a file or folder, which means what it holds now under any name."""
+    if asked in (*stored, *NAMED_SETS):
+        return [asked]
+    try:
+        now = load_set(asked, home).name
+    except InputError as error:
+        raise InputError(f"{error} The stored sets are: {', '.join(stored[:MOST_LISTED])}.") from None
+    same = [each for each in stored if each.endswith("@" + now.rpartition("@")[2])]
+    return [now] if now in same or not same else same
+
+
+def other_contents_warning(names: Names, side: Side) -> str | None:
+    """Where no file is named, nothing tells which of its contents is the current one."""
+    stem, at, _ = side.instruction_set.rpartition("@")
+    stored = {each for evaluation in names.evaluations for each in evaluation.instruction_sets}
+    others = sorted(each for each in stored - {side.instruction_set} if each.rpartition("@")[0] == stem)
+    if not (at and others):
+        return None
+    return (
+        f"This is on {side.instruction_set}, and {stem} has also been run with other contents "
+        f"({', '.join(others)}). `--instructions FILE` means the file as it is now."
     )
-    if not found:
-        where = f" on {instruction_set}" if instruction_set else ""
-        near = [row for row in subjects if name in (row["model"], _stem(row))] or subjects
-        known = list(dict.fromkeys(f"{_label(row)} on {row['instruction_set']}" for row in near))
-        there = f" There are: {'; '.join(known[:MOST_LISTED])}." if known else ""
-        raise InputError(f"No evaluation named {name!r}{where} has SHARDED scores.{there}")
-    return [_read(warehouse, row) for row in found]
 
 
 def reread(warehouse: DuckDBPyConnection, side: Side) -> Side | None:
     """The same evaluation and set as they stand now; None if they are no longer stored."""
-    subject = side.model_dump(
-        include={"evaluation_id", "model", "model_id", "snapshot", "remedy", "instruction_set"}
-    )
-    now = _read(warehouse, subject)
+    now = _read(warehouse, side.model_dump(include={*SUBJECT, "instruction_set"}))
     return now if now.results else None
 
 
-def list_choices(warehouse: DuckDBPyConnection, sides: Sequence[Side]) -> str:
+def list_choices(names: Names, sides: Sequence[Side]) -> str:
     lines = dict.fromkeys(
-        f"  {side.evaluation_id}  {side.label} on {side.instruction_set}: "
-        + warehouse.execute(TRAITS, [side.evaluation_id]).fetchall()[0][0]
+        f"  {names.of(side.evaluation_id)} on {side.instruction_set}: "
+        + names.by_id[side.evaluation_id].traits
         for side in sides
     )
-    return "\n".join(["Name one by its id, and its set with --instructions:", *lines])
-
-
-def _is_named(subject: Row, asked: str) -> bool:
-    """By the set's full name, or by its file, whatever that held at the time."""
-    name = subject["instruction_set"]
-    return asked == name or name.rpartition("@")[0] == FILE_ENDING.sub("", Path(asked).name) != ""
-
-
-def _label(subject: Row) -> str:
-    return label(subject["model"], subject["snapshot"], subject["remedy"])
-
-
-def _stem(subject: Row) -> str:
-    return label(subject["model"], None, subject["remedy"])
+    return "\n".join(["Name one in full, and its set with --instructions:", *lines])
 
 
 def _read(warehouse: DuckDBPyConnection, subject: Row) -> Side:

@@ -1,15 +1,19 @@
 """One side of a comparison: an evaluation's scores on one set, and the terms that they were made on."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Self
 
 from lostconv_assets.records import Record
+from lostconv_assets.regression.contrasts import contrasts
 from lostconv_assets.store.tables import Row
 
 JUDGED_SETTING = "sharded"
 SAMPLE_PREFIX = "nightly-"
 """Starts the snapshot of every nightly sample, so that none is ever mixed with a full evaluation."""
 MOST_NAMED = 3
+SPELT_OUT = {"origin", "user_mode", "terms_json", "grader_json"}
+NOT_RECORDED = "what an earlier release did not record; running that side's command again records it"
 
 
 class Terms(Record):
@@ -24,32 +28,56 @@ class Terms(Record):
     labeller: str | None
     judge: str | None
     scorer_version: str | None
+    # These spell out the ids above. Results and baselines of earlier releases lack them.
+    origin: str | None = None
+    user_mode: str | None = None
+    terms_json: str | None = None
+    grader_json: str | None = None
 
     @classmethod
     def of(cls, row: Row) -> Self:
-        return cls(**{name: row[name] for name in cls.model_fields})
+        return cls(**{name: row[name] for name in cls.model_fields if name in row})
 
     def objections(self, other: "Terms", task: str) -> list[str]:
-        found = []
-        if self._user != other._user:
-            found.append(f"The user differs: {self._user} against {other._user}.")
+        """Only what these scores rest on counts: a judge that the task does not use is no difference."""
+        found = self._user_objections(other)
         if self.plays_on != other.plays_on:
-            found.append("Only one side plays on after a right answer.")
+            found.append(f"play_on differs: {self.plays_on} against {other.plays_on}.".lower())
         if self.prompts_hash != other.prompts_hash:
-            found.append(f"The prompts of {task} differ.")
+            how = _recorded(self.terms_json, other.terms_json, "prompt") or NOT_RECORDED
+            found.append(f"The prompts of {task} differ: {how}.")
         if self.grading_id != other.grading_id:
             how = f"{self._grader} against {other._grader}"
             if self._grader == other._grader:
-                how = "the labeller or judge has other settings or prompts, or one side is not regraded yet"
+                how = _recorded(self.grader_json, other.grader_json) or (
+                    f"one side is not regraded yet, or its labeller or judge differs in {NOT_RECORDED}"
+                )
             found.append(f"The grading of {task} differs: {how}.")
         if self.protocol_id != other.protocol_id and not found:
-            found.append("The user, labeller or judge has other settings or prompts.")
+            if "imported" in (self.origin, other.origin):
+                how = _recorded(self.terms_json, other.terms_json) or "their conversations are unlike"
+                found.append(f"The logs differ: {how}.")
+            elif not (self._knows_its_user and other._knows_its_user):
+                found.append(f"The user may differ in {NOT_RECORDED}.")
         return found
 
     def regrades(self, old: "Terms") -> bool:
         """Whether it differs in the scorer alone. The protocol covers the labeller and the judge."""
-        rescored = old.model_copy(update=self.model_dump(include={"grading_id", "scorer_version"}))
-        return self != old and self == rescored
+        now, then = (each.model_dump(exclude=SPELT_OUT) for each in (self, old))
+        return now != then and now == then | self.model_dump(include={"grading_id", "scorer_version"})
+
+    def _user_objections(self, other: "Terms") -> list[str]:
+        modes = {self.user_mode or other.user_mode, other.user_mode or self.user_mode}
+        if len(modes) > 1 and not modes <= {"scripted", "model"}:
+            return [f"The user differs: {self.user_mode} against {other.user_mode}."]
+        if self._user != other._user:
+            return [f"The user differs: {self._user} against {other._user}."]
+        how = _recorded(self.terms_json, other.terms_json, "user")
+        return [f"The user differs: {how}."] if how else []
+
+    @property
+    def _knows_its_user(self) -> bool:
+        return bool(self.terms_json) or self.user_mode in ("none", "scripted")
 
     @property
     def _user(self) -> str:
@@ -59,6 +87,16 @@ class Terms(Record):
     def _grader(self) -> str:
         judge = f", judged by {self.judge}" if self.judge else ""
         return f"labels by {self.labeller}{judge}, scorer {self.scorer_version}"
+
+
+def _recorded(first: str | None, second: str | None, part: str | None = None) -> str:
+    """How two JSON objects, or one part of them, differ. Empty also where one is not recorded."""
+    if not (first and second):
+        return ""
+    one, other = (json.loads(each) for each in (first, second))
+    found = contrasts(one.get(part), other.get(part)) if part else contrasts(one, other)
+    # A user's id hashes its other settings, so it is news only where none of them differs.
+    return "; ".join([each for each in found if not each.startswith("id ")] or found)
 
 
 class Result(Record):

@@ -73,6 +73,10 @@ class Condition:
         model, remedy = self.assistant.model, self.remedy
         full, sharded = self.task.prompt_texts("full"), self.task.prompt_texts("sharded")
         user = self.user.speaker if self.setting.is_multi_turn else None
+        terms = {
+            "prompt": self.setting.prompt_texts(self.task),
+            "user": self.user.settings if self.setting.is_multi_turn else {},
+        }
         return {
             "condition_id": self.condition_id,
             "assistant_id": self.assistant.speaker_id,
@@ -95,6 +99,8 @@ class Condition:
             "remedy_version": remedy.remedy.version if remedy else None,
             "remedy_model": remedy.speaker.model_id if remedy and remedy.speaker else None,
             "remedy_id": remedy.remedy_id if remedy else None,
+            "overrides": list(self.assistant.overrides),
+            "terms_json": json.dumps(terms, sort_keys=True),
         }
 
     @cached_property

@@ -1,5 +1,6 @@
 """A grading: the labeller, judge and scorer version that grade one task."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -73,8 +74,21 @@ class Grading:
                 "task": self.task.name,
                 "labeller": self.labeller.model_id if self.labeller else "rules",
                 "judge": self.judge.model_id if self.judge else self._stand_in,
+                "grader_json": json.dumps(self._settings, sort_keys=True),
             }
         ) | {"grading_id": self.grading_id, "scorer_version": self.task.scorer_version}
+
+    @property
+    def _settings(self) -> dict[str, object]:
+        roles = (
+            ("labeller", self.labeller, labeller.PROMPTS),
+            ("judge", self.judge, f"{self.task.name}/judge"),
+        )
+        return {
+            role: speaker.settings | {"prompt": self.task.prompts.starting_with(prefix)}
+            for role, speaker, prefix in roles
+            if speaker
+        }
 
     @property
     def _stand_in(self) -> str | None:

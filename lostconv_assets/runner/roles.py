@@ -45,7 +45,17 @@ def choose_assistant(launch: Launch, name: str, arm: Arm = NO_ARM) -> Speaker:
         raise InputError(f"A temperature is asked for, but {name} has send_temperature = false.")
     temperature = model.temperature if options.temperature is None else options.temperature
     snapshot = options.snapshot or model.snapshot or model.version
-    return _speaker("assistant", model, temperature, max_tokens, snapshot)
+    speaker = _speaker("assistant", model, temperature, max_tokens, snapshot)
+    return replace(speaker, overrides=_overrides(launch, name, options))
+
+
+def _overrides(launch: Launch, name: str, options: RunOptions) -> tuple[str, ...]:
+    usual = launch.config.complete(RunOptions())
+    keys = ("temperature", "max_tokens", "snapshot")
+    chosen = {key for key in keys if getattr(options, key) != getattr(usual, key)}
+    if options.reasoning != usual.reasoning or launch.is_demonstration(name):
+        chosen.add("max_tokens")
+    return tuple(sorted(chosen))
 
 
 def choose_user(launch: Launch, assistant: Speaker, arm: Arm = NO_ARM) -> AppliedUser:

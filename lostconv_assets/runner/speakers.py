@@ -24,24 +24,28 @@ class Speaker:
     """lostconv chose it and no table shows it, so it can still be left out if the endpoint refuses it."""
     unsent_temperature: float | None = None
     """One that the model accepts but is not sent. It is hashed, so that stored replies are found."""
+    overrides: tuple[str, ...] = ()
+    """The settings that the launch chose in place of those in lostconv.toml."""
 
     @cached_property
     def model_id(self) -> str:
         return resolved_id(self.model)
 
     @cached_property
+    def settings(self) -> dict[str, object]:
+        """What changes a reply. Keys, addresses, timeouts and concurrency do not."""
+        return {
+            "model_id": self.model_id,
+            "snapshot": self.snapshot,
+            "temperature": self.unsent_temperature if self.temperature is None else self.temperature,
+            "max_tokens": self.max_tokens,
+            "system_prompt": self.model.system_prompt,
+            "extra": self.model.sampling_extra,
+        }
+
+    @cached_property
     def speaker_id(self) -> str:
-        """Hashes what changes a reply. Keys, addresses, timeouts and concurrency do not."""
-        return identity_hash(
-            {
-                "model_id": self.model_id,
-                "snapshot": self.snapshot,
-                "temperature": self.unsent_temperature if self.temperature is None else self.temperature,
-                "max_tokens": self.max_tokens,
-                "system_prompt": self.model.system_prompt,
-                "extra": self.model.sampling_extra,
-            }
-        )
+        return identity_hash(self.settings)
 
     def warmed_to(self, temperature: float) -> "Speaker":
         """One that is sent no temperature is still sent none."""
@@ -68,6 +72,11 @@ class AppliedUser:
     @cached_property
     def user_id(self) -> str:
         return self.simulator.user_id(self.speaker.speaker_id if self.speaker else None)
+
+    @property
+    def settings(self) -> dict[str, object]:
+        own = {"id": self.user_id, "prompt": dict(self.simulator.prompts)}
+        return own | (self.speaker.settings if self.speaker else {})
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,8 @@ CONDITIONS = Table(
         "remedy_version": INTEGER,
         "remedy_model": TEXT,
         "remedy_id": TEXT,
+        "overrides": pl.List(TEXT),  # the assistant's settings that came from a flag or an experiment
+        "terms_json": TEXT,  # the prompts, and the user's settings
     },
 )
 
@@ -114,6 +116,7 @@ GRADINGS = Table(
         "labeller": TEXT,  # rules, or a model id
         "judge": TEXT,
         "scorer_version": TEXT,
+        "grader_json": TEXT,  # the labeller's and the judge's settings
     },
 )
 

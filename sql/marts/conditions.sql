@@ -23,7 +23,9 @@ select
     user_model,
     user_temperature,
     coalesce(plays_on, false) as plays_on,
-    partition_id
+    partition_id,
+    overrides,
+    terms_json
 from parquet_conditions;
 
 comment on table conditions is 'One row is a condition: an assistant on a task in a setting.';
@@ -56,3 +58,6 @@ comment on column conditions.remedy is
 comment on column conditions.remedy_version is 'The version that the remedy declares.';
 comment on column conditions.remedy_model is 'The model that the remedy asks, if it asks one.';
 comment on column conditions.remedy_id is 'Hashes the remedy with its version, prompts and model.';
+comment on column conditions.overrides is
+    'The assistant''s settings that a flag or an experiment chose, in place of those in lostconv.toml.';
+comment on column conditions.terms_json is 'The texts of the prompts, and the user''s settings, as JSON.';

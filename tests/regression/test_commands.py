@@ -29,10 +29,11 @@ def test_two_system_prompts_are_compared_and_another_user_is_refused(lostconv):
             bare_run("tested", **options)
         bare_run("tested", helper="helper", snapshot="helped", **options)
 
+    Path("lostconv.toml").unlink()  # nothing says now which prompt the name stands for
     unclear = lostconv("compare", "tested", "tested")
     assert unclear.code == lostconv("baseline", "tested").code == 2
     careful, hasty = (
-        next(line.split()[0] for line in unclear.err.splitlines() if word in line)
+        next(line.split()[0] for line in unclear.err.splitlines() if word in line).removeprefix("tested:")
         for word in ("careful", "hasty")
     )
     worse = lostconv("compare", careful, hasty[:8], "--instructions", "sums.json")

@@ -1,0 +1,88 @@
+"""`lostconv list`: the evaluations of a home, or what a run can name."""
+
+import json
+
+from lostconv_assets.cli.figures import new_table
+from lostconv_assets.cli.progress import TerminalWatcher
+from lostconv_assets.cli.terminal import out
+from lostconv_assets.config.file import load_config
+from lostconv_assets.home import Home
+from lostconv_assets.regression.baseline import all_baselines
+from lostconv_assets.regression.names import open_names
+from lostconv_assets.runner import offerings
+from lostconv_assets.store.tables import Row
+from lostconv_assets.text import plain
+
+INTERNAL = {"assistant_id", "condition_ids", "judged_sets", "judged_slots", "overrides"}
+
+
+def list_(kind: str, output_format: str) -> int:
+    rows = {
+        "evaluations": _evaluations,
+        "prompts": lambda: offerings.list_prompts(load_config()),
+        "tasks": offerings.list_tasks,
+        "settings": offerings.list_settings,
+        "users": offerings.list_users,
+        "remedies": offerings.list_remedies,
+    }[kind]()
+    if output_format == "json":
+        print(json.dumps(rows, indent=2))
+    elif kind == "evaluations":
+        _print_evaluations(rows)
+    else:
+        _print_plainly(rows)
+    return 0
+
+
+def _evaluations() -> list[Row]:
+    home = Home.from_environment()
+    if not (home.has_results or home.warehouse.exists()):
+        return []
+    pinned = {each.side.evaluation_id for each in all_baselines(home)}
+    with open_names(home, load_config(), TerminalWatcher()) as names:
+        return [
+            {"name": names.of(each.evaluation_id)}
+            | each.model_dump(exclude=INTERNAL)
+            | {
+                "description": each.traits,
+                "is_baseline": each.evaluation_id in pinned,
+                "alias_edits": names.aliases.edits(each),
+            }
+            for each in names.evaluations
+        ]
+
+
+def _print_evaluations(rows: list[Row]) -> None:
+    if not rows:
+        out.print("No evaluation is stored. `lostconv run` makes one.")
+        return
+    table = new_table((), ())
+    # A name is there to be copied, so it is the last to be folded.
+    table.add_column("Name", overflow="fold", min_width=min(max(len(row["name"]) for row in rows), 40))
+    for heading in ("Sets", "Scored", "Played", "Set-up"):
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        n_all = row["n_completed"] + row["n_failed"] + row["n_unfinished"]
+        marks = ["baseline"] * row["is_baseline"] + ["alias edited since"] * bool(row["alias_edits"])
+        table.add_row(
+            plain(row["name"]),
+            plain(", ".join(row["instruction_sets"])),
+            f"{row['n_completed']:,} of {n_all:,}",
+            (row["last_played_at"] or "")[:10],
+            plain("; ".join([*marks, row["description"]])),
+        )
+    out.print(table)
+
+
+def _print_plainly(rows: list[Row]) -> None:
+    keys = list(dict.fromkeys(key for row in rows for key in row if key != "text"))
+    table = new_table(tuple(key.removeprefix("is_").replace("_", " ").capitalize() for key in keys), ())
+    for row in rows:
+        table.add_row(*(plain(_cell(row.get(key, ""))) for key in keys))
+    out.print(table)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ", ".join(value) if isinstance(value, list) else str(value)
