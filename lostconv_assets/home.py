@@ -77,6 +77,11 @@ class Home:
         return self.root / "cache"
 
     @property
+    def data_docs(self) -> Path:
+        """Great Expectations' pages. One that is deleted is made again."""
+        return self.root / "data_docs"
+
+    @property
     def locks(self) -> Path:
         return self.root / "locks"
 

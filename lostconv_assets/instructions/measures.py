@@ -1,99 +1,132 @@
-"""Takes the measures of each instruction that the suite judges."""
+"""The tables that the suite checks: a set's own data, and what only a task's code can measure."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+import polars as pl
 
 from lostconv_assets.errors import Fault, LostconvError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.instructions.sets import InstructionSet
-from lostconv_assets.instructions.suite import MIN_SHARDS
-from lostconv_assets.records import FULL_MARKS, Instruction
+from lostconv_assets.records import FULL_MARKS, Instruction, Shard
 from lostconv_assets.tasks.base import Task
 from lostconv_assets.tasks.sources import SourceAbsent
 
-MOST_LISTED = 5
 NOT_THE_BENCHMARKS = (
     "The id looks like the release's, but the benchmark has no such problem under it, as with a training "
     "split. It runs with no cross-check."
+)
+RECORD_COLUMNS = pl.Schema(
+    {
+        "row": pl.Int64,
+        "instruction_id": pl.String,
+        "task": pl.String,
+        "instruction_hash": pl.String,
+        "parse_error": pl.String,
+    }
+)
+MEASURE_COLUMNS = pl.Schema(
+    {
+        "row": pl.Int64,
+        "field_errors": pl.String,
+        "source_difference": pl.String,
+        "reference_score": pl.Float64,
+        "score_note": pl.String,
+    }
+)
+SHARD_COLUMNS = pl.Schema(
+    {"row": pl.Int64, "shard_id": pl.Int64, "words": pl.String, "other_keys": pl.String}
 )
 
 
 @dataclass
 class Measures:
-    values: dict[str, object] = field(default_factory=dict)
-    """By check."""
-    reasons: dict[str, str] = field(default_factory=dict)
-    """What to tell the user if the suite fails that value."""
+    """What its task says of an instruction. A value is None where there was nothing to measure."""
+
+    field_errors: str | None = None
+    source_difference: str | None = None
+    reference_score: float | None = None
+    score_note: str | None = None
+    """How far short the score fell, or why the scorer gave none."""
     doubts: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     met_a_fault: bool = False
     """Another try could give another result."""
 
-    def add(self, check: str, value: object, reason: str) -> None:
-        self.values[check], self.reasons[check] = value, reason
 
-    def add_finding(self, check: str, finding: str | None) -> None:
-        if finding:
-            self.add(check, finding, finding)
-
-
-class Measurer:
-    def __init__(self, instruction_set: InstructionSet, tasks: Mapping[str, Task]) -> None:
-        self._set, self._tasks = instruction_set, tasks
-        self._first_with_content: dict[str, int] = {}
-        self._contents_by_id: dict[str, dict[str, int]] = defaultdict(dict)
-        for position, each in enumerate(instruction_set.instructions, 1):
-            self._first_with_content.setdefault(each.instruction_hash, position)
-            self._contents_by_id[each.instruction_id].setdefault(each.instruction_hash, position)
-
-    def measure(self, position: int) -> Measures:
-        instruction, measures = self._set.instructions[position - 1], Measures()
-        if position in self._set.unreadable:
-            measures.add_finding("record_is_readable", self._set.unreadable[position])
-            return measures
-        named = f"there is no task named {instruction.task!r}" if instruction.task else "`task` is missing"
-        measures.add("task_is_known", instruction.task, f"{named}; the tasks are {', '.join(self._tasks)}")
-        self._among_the_others(position, instruction, measures)
-        if task := self._tasks.get(instruction.task):
-            _shards(task, instruction, measures)
-            if problems := task.field_problems(instruction):
-                measures.add_finding("task_fields_are_present", "; ".join(problems))
-            else:
-                scored = _source(task, instruction, measures, is_custom=self._set.origin == "custom")
-                _reference(task, scored, measures)
-        return measures
-
-    def _among_the_others(self, position: int, instruction: Instruction, measures: Measures) -> None:
-        contents = self._contents_by_id[instruction.instruction_id]
-        other = next(
-            (at for content, at in contents.items() if content != instruction.instruction_hash), None
-        )
-        reason = f"its id is also that of a different instruction, row {other} of the set"
-        measures.add("instruction_id_is_unique", len(contents), reason)
-        first = self._first_with_content[instruction.instruction_hash]
-        reason = f"it repeats row {first} of the set, {self._set.instructions[first - 1].instruction_id}"
-        measures.add("instruction_is_not_repeated", len({first, position}), reason)
+def measure(instruction_set: InstructionSet, position: int, tasks: Mapping[str, Task]) -> Measures:
+    instruction, measures = instruction_set.instructions[position - 1], Measures()
+    if position not in instruction_set.unreadable and (task := tasks.get(instruction.task)):
+        if problems := task.field_problems(instruction):
+            measures.field_errors = "; ".join(problems) or None
+        else:
+            scored = _source(task, instruction, measures, is_custom=instruction_set.origin == "custom")
+            _reference(task, scored, measures)
+    return measures
 
 
-def _shards(task: Task, instruction: Instruction, measures: Measures) -> None:
-    shards = task.playable_shards(instruction)
-    counted = "1 shard" if len(shards) == 1 else f"{len(shards)} shards"
-    measures.add("has_enough_shards", len(shards), f"it has {counted}, and needs at least {MIN_SHARDS}")
+def tables(
+    instruction_set: InstructionSet, tasks: Mapping[str, Task], measured: Mapping[int, Measures]
+) -> dict[str, pl.DataFrame]:
+    """The tables of the rows that were measured. In each, `row` is a position in the set.
 
-    reused = _repeats((shard.shard_id, shard.shard_id) for shard in shards)
-    measures.add("shard_ids_are_unique", len(reused), f"duplicate shard id: {_listed(i for i, _ in reused)}")
-
-    empty = [shard.shard_id for shard in shards if task.is_empty(shard)]
-    measures.add("no_shard_is_empty", len(empty), f"empty shard: {_listed(empty)}")
-
-    repeated = _repeats(
-        (shard.shard_id, content_hash([shard.text.casefold().split(), shard.fields]))
-        for shard in shards
-        if not task.is_empty(shard)
+    `instructions` has a row a record, and `shards` a row for each shard that would be sent. `ids` has a row
+    for each content that has one of their ids, from the whole set.
+    """
+    unreadable, positioned = instruction_set.unreadable, dict(enumerate(instruction_set.instructions, 1))
+    records = pl.DataFrame(
+        [
+            (at, each.instruction_id, each.task, each.instruction_hash, unreadable.get(at))
+            for at, each in positioned.items()
+        ],
+        RECORD_COLUMNS,
+        orient="row",
     )
-    reason = _listed(f"shard {later} repeats shard {first}" for later, first in repeated)
-    measures.add("no_shard_is_repeated", len(repeated), reason)
+    measures = pl.DataFrame(
+        [
+            (at, each.field_errors, each.source_difference, each.reference_score, each.score_note)
+            for at, each in measured.items()
+        ],
+        MEASURE_COLUMNS,
+        orient="row",
+    )
+    shards = pl.DataFrame(
+        [
+            (at, shard.shard_id, _words(task, shard), content_hash(shard.fields))
+            for at, each in positioned.items()
+            if at in measured and at not in unreadable and (task := tasks.get(each.task))
+            for shard in task.playable_shards(each)
+        ],
+        SHARD_COLUMNS,
+        orient="row",
+    )
+    # An expectation skips nulls: a record is not also blamed for what could not be read or counted.
+    is_readable = pl.col("parse_error").is_null()
+    is_counted = is_readable & pl.col("task").is_in(list(tasks))
+    instructions = (
+        records.join(measures, on="row")
+        .join(shards.group_by("row").len("n_shards"), on="row", how="left")
+        .with_columns(
+            pl.when(is_readable).then(pl.col("task", "instruction_hash")),
+            pl.when(is_counted).then(pl.col("n_shards").fill_null(0)),
+        )
+        .sort("row")
+    )
+    readable_ids = instructions.filter(is_readable)["instruction_id"]
+    ids = (
+        records.filter(pl.col("instruction_id").is_in(readable_ids.implode()))
+        .group_by("instruction_id", "instruction_hash", maintain_order=True)
+        .agg(pl.col("row").first(), rows=pl.col("row").filter(is_readable))
+    )
+    return {"instructions": instructions, "ids": ids, "shards": shards}
+
+
+def _words(task: Task, shard: Shard) -> str | None:
+    """Its text, case and spacing aside, or None. A task may have its own rule for what is empty."""
+    words = " ".join(shard.text.casefold().split())
+    if type(task).is_empty is Task.is_empty:
+        return words or None
+    return None if task.is_empty(shard) else words or "(no text)"
 
 
 def _source(task: Task, instruction: Instruction, measures: Measures, is_custom: bool) -> Instruction:
@@ -105,43 +138,26 @@ def _source(task: Task, instruction: Instruction, measures: Measures, is_custom:
                 measures.warnings.append(NOT_THE_BENCHMARKS)
                 return instruction.model_copy(update={"instruction_id": ""})
             mismatch = f"{mismatch.rstrip('.')}. If that is meant, give it a `task_id` of your own"
-        measures.add_finding("matches_its_source_row", mismatch)
+        measures.source_difference = mismatch or None
     except SourceAbsent as absent:
         measures.warnings.append(f"Not checked against the source benchmark: {absent}")
     return instruction
 
 
 def _reference(task: Task, instruction: Instruction, measures: Measures) -> None:
+    score, note = None, None
     try:
-        reference = task.reference_answer(instruction)
-        if reference is not None:
+        if (reference := task.reference_answer(instruction)) is not None:
             task.check_scorer()
-        score = FULL_MARKS if reference is None else task.score(instruction, reference).score
-        reason = f"its reference answer scores {score:g}, not {FULL_MARKS:g}"
-        if score >= FULL_MARKS:
-            measures.doubts = task.doubts(instruction)
+            score = task.score(instruction, reference).score
+            note = f"its reference answer scores {score:g}, not {FULL_MARKS:g}"
+        if score is None or score >= FULL_MARKS:
+            note, measures.doubts = None, task.doubts(instruction)
     except (SourceAbsent, Fault) as error:
-        score, reason = 0.0, str(error)
+        score, note = 0.0, str(error)
         measures.met_a_fault = isinstance(error, Fault)
     except LostconvError:
         raise
     except Exception as error:  # one row that breaks a scorer must not hide the others
-        score, reason, measures.met_a_fault = 0.0, f"the scorer failed on its reference: {error!r}", True
-    measures.add("reference_passes_the_scorer", score, reason)
-
-
-def _repeats(keyed: Iterable[tuple[int, Hashable]]) -> list[tuple[int, int]]:
-    """Each shard id whose key came before, with the id that had the key first."""
-    first: dict[Hashable, int] = {}
-    repeats = []
-    for shard_id, key in keyed:
-        if key in first:
-            repeats.append((shard_id, first[key]))
-        first.setdefault(key, shard_id)
-    return repeats
-
-
-def _listed(items: Iterable[object]) -> str:
-    distinct = list(dict.fromkeys(map(str, items)))
-    more = f" and {len(distinct) - MOST_LISTED} more" if len(distinct) > MOST_LISTED else ""
-    return ", ".join(distinct[:MOST_LISTED]) + more
+        score, note, measures.met_a_fault = 0.0, f"the scorer failed on its reference: {error!r}", True
+    measures.reference_score, measures.score_note = score, note

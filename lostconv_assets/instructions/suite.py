@@ -1,8 +1,10 @@
-"""The Great Expectations suite. It reads one row of measures an instruction, and says which rows fail."""
+"""The Great Expectations suite: one expectation a check, on the tables of `measures.py`."""
 
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
+
+import polars as pl
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.records import FULL_MARKS
@@ -28,8 +30,8 @@ CHECKS = {
 _ONE_CONTEXT = threading.Lock()
 
 
-def failed_checks(measures: Sequence[Mapping[str, object]], task_names: Collection[str]) -> list[list[str]]:
-    """The checks that each row fails. A row has one measure a check, left out where it does not apply."""
+def run_suite(tables: Mapping[str, pl.DataFrame], task_names: Collection[str]) -> dict[str, Any]:
+    """Great Expectations' result for each check, in the order of `CHECKS`."""
     import great_expectations as gx
     import pandas as pd
     from great_expectations.data_context.types import base
@@ -39,45 +41,61 @@ def failed_checks(measures: Sequence[Mapping[str, object]], task_names: Collecti
         progress_bars=base.ProgressBarsConfig(globally=False),
         analytics_enabled=False,
     )
-    frame = pd.DataFrame([dict(row) for row in measures], columns=list(CHECKS))
+    results = {}
     with _ONE_CONTEXT:
-        context = gx.get_context(project_config=config, mode="ephemeral")
-        asset = context.data_sources.add_pandas("shards").add_dataframe_asset("instructions")
-        batch = asset.add_batch_definition_whole_dataframe("set").get_batch({"dataframe": frame})
-        suite = gx.ExpectationSuite("shard_validity", expectations=_expectations(len(measures), task_names))
-        outcome = batch.validate(suite, result_format="COMPLETE")
+        source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas("set")
+        for table, expectations in _expectations(task_names).items():
+            for check, expectation in expectations.items():
+                expectation.meta = {"check": check, "table": table}
+            # Not `to_pandas`, which needs pyarrow.
+            frame = pd.DataFrame(tables[table].drop(pl.selectors.list()).to_dict(as_series=False))
+            definition = source.add_dataframe_asset(table).add_batch_definition_whole_dataframe("all")
+            outcome = definition.get_batch({"dataframe": frame}).validate(
+                gx.ExpectationSuite(table, expectations=list(expectations.values())), result_format="COMPLETE"
+            )
+            for result in outcome.results:
+                # A failure that names no rows, or only some, must not let bad rows through.
+                if not result.success and len(_indices(result)) != result.result.get("unexpected_count"):
+                    raise LostconvError(f"The shard validity suite could not run: {result.exception_info}")
+                results[_meta(result)["check"]] = result
+    return {check: results[check] for check in CHECKS}
 
-    failing: dict[str, set[int]] = {}
-    for result in outcome.results:
-        rows = set(result.result.get("unexpected_index_list") or [])
-        # A failure that names no rows, or only some, must not let bad rows through.
-        if not result.success and len(rows) != result.result.get("unexpected_count"):
-            raise LostconvError(f"The shard validity suite could not run: {result.exception_info}")
-        if rows and result.expectation_config:
-            failing[result.expectation_config.kwargs["column"]] = rows
-    return [[check for check in CHECKS if row in failing.get(check, ())] for row in range(len(measures))]
+
+def _expectations(task_names: Collection[str]) -> dict[str, dict[str, Any]]:
+    """By table, then by check."""
+    from great_expectations import expectations as gxe
+
+    return {
+        "instructions": {
+            "record_is_readable": gxe.ExpectColumnValuesToBeNull(column="parse_error"),
+            "task_is_known": gxe.ExpectColumnValuesToBeInSet(column="task", value_set=sorted(task_names)),
+            "has_enough_shards": gxe.ExpectColumnValuesToBeBetween(column="n_shards", min_value=MIN_SHARDS),
+            "instruction_is_not_repeated": gxe.ExpectColumnValuesToBeUnique(column="instruction_hash"),
+            "task_fields_are_present": gxe.ExpectColumnValuesToBeNull(column="field_errors"),
+            "matches_its_source_row": gxe.ExpectColumnValuesToBeNull(column="source_difference"),
+            "reference_passes_the_scorer": gxe.ExpectColumnValuesToBeBetween(
+                column="reference_score", min_value=FULL_MARKS
+            ),
+        },
+        "ids": {"instruction_id_is_unique": gxe.ExpectColumnValuesToBeUnique(column="instruction_id")},
+        "shards": {
+            "shard_ids_are_unique": gxe.ExpectCompoundColumnsToBeUnique(column_list=["row", "shard_id"]),
+            "no_shard_is_empty": gxe.ExpectColumnValuesToNotBeNull(column="words"),
+            "no_shard_is_repeated": gxe.ExpectCompoundColumnsToBeUnique(
+                column_list=["row", "words", "other_keys"], ignore_row_if="any_value_is_missing"
+            ),
+        },
+    }
 
 
-def _expectations(n_rows: int, task_names: Collection[str]) -> list[Any]:
-    from great_expectations import expectations as expect
+def unexpected_rows(result: Any, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The rows of its table that an expectation failed on."""
+    return tables[_meta(result)["table"]][sorted(_indices(result))]
 
-    def no_finding(check: str) -> Any:
-        return expect.ExpectColumnValuesToBeNull(column=check)
 
-    def between(check: str, low: float | None, high: float | None) -> Any:
-        return expect.ExpectColumnValuesToBeBetween(column=check, min_value=low, max_value=high)
+def _indices(result: Any) -> list[int]:
+    return list(result.result.get("unexpected_index_list") or [])
 
-    return [
-        expect.ExpectTableRowCountToEqual(value=n_rows),
-        no_finding("record_is_readable"),
-        expect.ExpectColumnValuesToBeInSet(column="task_is_known", value_set=sorted(task_names)),
-        between("has_enough_shards", MIN_SHARDS, None),
-        between("instruction_id_is_unique", 1, 1),
-        between("instruction_is_not_repeated", 1, 1),
-        between("shard_ids_are_unique", 0, 0),
-        between("no_shard_is_empty", 0, 0),
-        between("no_shard_is_repeated", 0, 0),
-        no_finding("task_fields_are_present"),
-        no_finding("matches_its_source_row"),
-        between("reference_passes_the_scorer", FULL_MARKS, None),
-    ]
+
+def _meta(result: Any) -> dict[str, str]:
+    return dict(result.expectation_config.meta)

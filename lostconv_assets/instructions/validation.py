@@ -3,17 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home, folder_name, replacing
-from lostconv_assets.instructions.measures import Measurer
+from lostconv_assets.instructions.measures import Measures, measure, tables
+from lostconv_assets.instructions.reasons import reasons
 from lostconv_assets.instructions.sets import InstructionSet
-from lostconv_assets.instructions.suite import CHECKS, failed_checks
+from lostconv_assets.instructions.suite import CHECKS, run_suite, unexpected_rows
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Instruction, Record
 from lostconv_assets.store.tables import INSTRUCTIONS, Row
@@ -23,7 +25,7 @@ from lostconv_assets.tasks.sources import Source, Sources
 
 __all__ = ["CHECKS", "CheckedInstruction", "Validation", "sources_needed", "store_validation", "validate_set"]
 
-VALIDATION_VERSION = 2
+VALIDATION_VERSION = 3
 """Raise it when a check, or a task's fields, cross-check or doubts, can give another result."""
 
 MOST_NAMED = 10
@@ -53,6 +55,10 @@ class Validation:
     rows: list[CheckedInstruction]
     warnings: list[str]
     known_tasks: frozenset[str]
+    content_id: str
+    """Hashes the set, the rows checked and all that was found."""
+    suite_results: Callable[[], dict[str, Any]] = field(compare=False, repr=False)
+    """Gives Great Expectations' result for each check. It runs the suite again, but no scorer."""
 
     @property
     def set_aside(self) -> str | None:
@@ -69,8 +75,7 @@ class Validation:
 
 class _Outcome(Record):
     problems: dict[str, str]
-    doubts: list[str]
-    warnings: list[str]
+    measures: Measures
 
 
 _OUTCOMES = TypeAdapter(dict[int, _Outcome])
@@ -98,14 +103,16 @@ def validate_set(
             except (OSError, ValidationError):
                 uncached[path] = positions
     if uncached:
-        outcomes |= _check(uncached, Measurer(instruction_set, tasks), tasks)
+        outcomes |= _check(uncached, instruction_set, tasks)
 
     instructions, places = instruction_set.instructions, instruction_set.places
+    outcomes = dict(sorted(outcomes.items()))
+    measured = {at: outcome.measures for at, outcome in outcomes.items()}
     rows = [
-        CheckedInstruction(instructions[at - 1], at, places[at - 1], outcome.problems, outcome.doubts)
-        for at, outcome in sorted(outcomes.items())
+        CheckedInstruction(instructions[at - 1], at, places[at - 1], outcome.problems, measured[at].doubts)
+        for at, outcome in outcomes.items()
     ]
-    warnings = Counter(warning for row in rows for warning in outcomes[row.position].warnings)
+    warnings = Counter(warning for measures in measured.values() for warning in measures.warnings)
     warnings.update(
         f"No `task` is given, so the keys are read as those of `{task}`. Add `task` to choose another."
         for task in instruction_set.inferred_tasks
@@ -116,7 +123,16 @@ def validate_set(
         f"{instruction_set.name}, {count} {'row' if count == 1 else 'rows'}: {warning}"
         for warning, count in warnings.items()
     ]
-    return Validation(instruction_set.name, rows, counted, frozenset(tasks))
+    found = _OUTCOMES.dump_json(outcomes).decode()
+    content_id = content_hash([VALIDATION_VERSION, instruction_set.content_id, sorted(tasks), found])
+    return Validation(
+        instruction_set.name,
+        rows,
+        counted,
+        frozenset(tasks),
+        content_id,
+        lambda: run_suite(tables(instruction_set, tasks, measured), tasks),
+    )
 
 
 def fetch_and_validate(
@@ -181,18 +197,20 @@ def _cache_key(
 
 
 def _check(
-    groups: Mapping[Path, list[int]], measurer: Measurer, tasks: Collection[str]
+    groups: Mapping[Path, list[int]], instruction_set: InstructionSet, tasks: Mapping[str, Task]
 ) -> dict[int, _Outcome]:
     """Run the suite once over all the groups, and cache each at its path."""
-    measured = {position: measurer.measure(position) for group in groups.values() for position in group}
-    failures = failed_checks([measures.values for measures in measured.values()], tasks)
+    measured = {at: measure(instruction_set, at, tasks) for group in groups.values() for at in group}
+    frames = tables(instruction_set, tasks, measured)
+    found = {
+        check: reasons(check, unexpected_rows(result, frames), tasks)
+        for check, result in run_suite(frames, tasks).items()
+    }
     outcomes = {
-        position: _Outcome(
-            problems={check: measures.reasons[check] for check in failed},
-            doubts=measures.doubts,
-            warnings=measures.warnings,
+        at: _Outcome(
+            problems={check: found[check][at] for check in CHECKS if at in found[check]}, measures=measures
         )
-        for (position, measures), failed in zip(measured.items(), failures, strict=True)
+        for at, measures in measured.items()
     }
     for path, positions in groups.items():
         if not any(measured[position].met_a_fault for position in positions):

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from lostconv_assets.errors import LostconvError
+from lostconv_assets.instructions import measures
+from lostconv_assets.instructions.data_docs import data_docs_page
 from lostconv_assets.instructions.sets import load_set
 from lostconv_assets.instructions.validation import CHECKS, store_validation, validate_set
 from lostconv_assets.prompts import Prompts
@@ -61,6 +64,58 @@ def test_each_bad_row_fails_its_own_check_alone(check, home, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_each_reason_names_the_rows_or_shards_at_fault(check):
+    numbered = [{"shard_id": n, "shard": text} for n, text in zip([4, 9, 9, 4, 4], "abcde", strict=True)]
+    cases = [
+        (row("twin"), ["its id is also that of a different instruction, row 3 of the set"]),
+        (
+            row("twin"),
+            [
+                "its id is also that of a different instruction, row 3 of the set",
+                "it repeats row 1 of the set, twin",
+            ],
+        ),
+        (
+            row("twin", task="poetry"),
+            [
+                "there is no task named 'poetry'; the tasks are lookup",
+                "its id is also that of a different instruction, row 1 of the set",
+            ],
+        ),
+        (row("twin", shards=None), ["`shards` must be given, as a list"]),
+        (row("none", shards=[]), ["it has 0 shards, and needs at least 2"]),
+        (row("one", shards=["a"]), ["it has 1 shard, and needs at least 2"]),
+        (row("ids", shards=numbered), ["duplicate shard id: 9, 4"]),
+        (row("blank", shards=["a", *["\u00a0"] * 7]), ["empty shard: 2, 3, 4, 5, 6 and 2 more"]),
+        (row("same", shards=["ß", "b", "SS", "B"]), ["shard 3 repeats shard 1, shard 4 repeats shard 2"]),
+        (row("apart", shards=["a\0b", "a\0c", {"shard": "a\0b", "verbatim": True}]), []),
+    ]
+    rows = check(*(record for record, _ in cases)).rows
+    assert [list(each.problems.values()) for each in rows] == [reasons for _, reasons in cases]
+
+
+def test_the_expectations_are_given_the_shards_themselves(check):
+    results = check(row("a", shards=["find it", "Find  it", ""]), row("b")).suite_results()
+    assert results["no_shard_is_empty"].result["element_count"] == 5
+    repeated = results["no_shard_is_repeated"].result["unexpected_list"]
+    assert [(each["row"], each["words"]) for each in repeated] == [(1, "find it")] * 2
+
+
+def test_an_expectation_that_cannot_run_lets_no_row_through(check, monkeypatch):
+    def without_a_column(*arguments):
+        found = measures.tables(*arguments)
+        return found | {"shards": found["shards"].drop("shard_id")}
+
+    monkeypatch.setattr("lostconv_assets.instructions.validation.tables", without_a_column)
+    with pytest.raises(LostconvError, match="suite could not run"):
+        check(row("a"))
+
+
+def test_an_id_is_held_against_the_tasks_that_were_not_asked_for(check):
+    [only] = check(row("a", task="poetry"), row("a"), only_tasks=["lookup"]).rows
+    assert list(only.problems) == ["instruction_id_is_unique"]
+
+
 def test_every_bad_row_of_a_large_set_is_found(check):
     rows = check(*(row(f"r{n}", shards=[f"only {n}"], answer=None) for n in range(500))).rows
     assert [list(each.problems) for each in rows] == [["has_enough_shards", "task_fields_are_present"]] * 500
@@ -89,13 +144,16 @@ def test_only_the_tasks_asked_for_are_checked(check, home):
 
 def test_a_second_call_imports_neither_great_expectations_nor_pandas(check, home):
     first = check(row("a"), row("b", answer="many"), row("c", task="poetry"))
+    data_docs_page(first, home)
     code = (
         f"import sys; sys.path.append({str(Path(__file__).parents[2])!r});"
         "from lostconv_assets.home import Home;"
         "from tests.support.lookup import validate_lookups;"
         "from lostconv_assets.instructions.validation import store_validation;"
+        "from lostconv_assets.instructions.data_docs import data_docs_page;"
         "home = Home.from_environment();"
         "found = validate_lookups('set.json', home); store_validation(found, home);"
+        "data_docs_page(found, home);"
         "print(found.rows, found.warnings, {'great_expectations', 'pandas'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)

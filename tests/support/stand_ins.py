@@ -69,16 +69,16 @@ def _publish(home, watcher, config):
 
 
 def remember_validations(monkeypatch):
-    """Great Expectations takes most of a second over any rows, and many tests give it equal ones."""
+    """Great Expectations takes over a tenth of a second over any rows, and many tests give it equal ones."""
     known = {}
 
-    def failed_checks(measures, task_names):
-        key = repr((measures, sorted(task_names)))
+    def run_suite(tables, task_names):
+        key = repr(([table.rows() for table in tables.values()], sorted(task_names)))
         if key not in known:
-            known[key] = suite.failed_checks(measures, task_names)
+            known[key] = suite.run_suite(tables, task_names)
         return known[key]
 
-    monkeypatch.setattr("lostconv_assets.instructions.validation.failed_checks", failed_checks)
+    monkeypatch.setattr("lostconv_assets.instructions.validation.run_suite", run_suite)
 
 
 def build_tables_when_read(monkeypatch, folder):
