@@ -36,7 +36,7 @@ def nightly(budget: float | None, day: date | None, dry_run: bool) -> int:
     for warning in validation_warnings(night.launch):
         night.watcher.warn(warning)
     night.watcher.say(f"Made {night.n_calls:,} calls.")
-    is_alarming = any(check.verdict in ("regressed", "no verdict") for check in night.checks)
+    is_alarming = any(check.is_alarming for check in night.checks)
     return int(is_alarming or bool(night.webhook_failure))
 
 

@@ -3,17 +3,17 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 
 from lostconv_assets.cli.terminal import err
 from lostconv_assets.config.file import load_config
 from lostconv_assets.defs.instance import open_instance
+from lostconv_assets.defs.pages import LOOPBACK
 from lostconv_assets.defs.partitions import configured_models, register
 from lostconv_assets.defs.schedules import check_cron
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home, bundled
-
-LOOPBACK = "127.0.0.1"
 
 
 def ui(port: int) -> int:
@@ -29,6 +29,15 @@ def ui(port: int) -> int:
     environment = os.environ | {"DAGSTER_HOME": str(home.dagster), "LOSTCONV_HOME": str(home.root)}
     if config.path:
         environment["LOSTCONV_CONFIG"] = str(config.path)
+    # It ends when its input closes, which is when Dagster ends.
+    listening, held = os.pipe()
+    subprocess.Popen(
+        [sys.executable, "-m", "lostconv_assets.defs.pages"],
+        stdin=listening,
+        env=environment,
+        start_new_session=True,
+    )
+    os.set_inheritable(held, True)
     err.print(f"The UI is starting at http://{LOOPBACK}:{port}. Ctrl-C stops it.")
     workspace = ["--workspace", str(bundled("workspace.yaml"))]
     address = ["--host", LOOPBACK, "--port", str(port)]

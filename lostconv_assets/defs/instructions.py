@@ -1,125 +1,108 @@
-"""From source benchmarks to validated shards."""
+"""From source benchmarks to validated shards.
 
-from collections import Counter
+They are one step, since Dagster would skip all that follows an asset which a run has no need of.
+"""
+
 from collections.abc import Iterator
 
 import dagster as dg
 
-from lostconv_assets.defs.markdown import verbatim
-from lostconv_assets.instructions.validation import CHECKS, store_validation
+from lostconv_assets.defs import sharding, validation
+from lostconv_assets.defs.resources import LaunchConfig, Launcher, ShardConfig
+from lostconv_assets.defs.steps import Event, explaining_failure, is_selected, materialized
+from lostconv_assets.errors import InputError
+from lostconv_assets.instructions.sets import InstructionSet, load_set
 from lostconv_assets.runner.launch import Launch
-from lostconv_assets.sharding.stored import Verification
 from lostconv_assets.tasks.registry import all_sources
 from lostconv_assets.tasks.sources import Source, SourceAbsent
 
-MOST_LISTED = 200
-GUARD = "each_task_has_a_valid_row"
-NO_DOUBTS = "no_row_is_in_doubt"
-NONE_REJECTED = "no_row_failed_verification"
+SOURCES = {source.name: source for source in all_sources()}
+ORIGINS = {"released_shards": ("released",), "custom_shards": ("custom", "starter")}
+SPECS = [
+    *(
+        dg.AssetSpec(
+            name,
+            group_name="sources",
+            description=f"{source.description} A run downloads it only if its instructions need it.",
+            skippable=True,
+        )
+        for name, source in SOURCES.items()
+    ),
+    dg.AssetSpec(
+        "released_shards",
+        deps=list(SOURCES),
+        group_name="shards",
+        description="The instructions that Laban et al. released. Each is a task cut into shards: small "
+        "pieces that a simulated user gives one turn at a time. They are downloaded once.",
+        skippable=True,
+    ),
+    dg.AssetSpec(
+        "custom_shards",
+        group_name="shards",
+        description="Your own files of sharded instructions, or the small model-written starter set. Name "
+        "them under `instructions` in the launchpad.",
+        skippable=True,
+    ),
+    *sharding.specs(list(SOURCES)),
+    validation.spec([*ORIGINS, "generated_shards", *SOURCES]),
+]
 
 
-def _source_asset(source: Source) -> dg.AssetsDefinition:
-    @dg.asset(name=source.name, group_name="sources", description=source.description)
-    def benchmark(launch: dg.ResourceParam[Launch]) -> dg.MaterializeResult[None]:
-        if source not in launch.needed_sources:
-            return dg.MaterializeResult(metadata={"status": "not needed by this run"})
+@dg.multi_asset(specs=SPECS, check_specs=[*validation.CHECKS, sharding.NONE_UNDECIDED], can_subset=True)
+def prepare_instructions(
+    context: dg.AssetExecutionContext,
+    launch: LaunchConfig,
+    shard_run: ShardConfig,
+    launcher: dg.ResourceParam[Launcher],
+) -> Iterator[Event]:
+    with explaining_failure(context):
+        validates = validation.is_asked_for(context)
+        yield from sharding.shard(context, shard_run, launcher, is_optional=validates)
+        if not (validates or is_selected(context, *SOURCES, *ORIGINS)):
+            return
+        if launcher.model_run:
+            prepared = launcher.model_run.launch
+        else:
+            prepared = Launch(launcher.spec(launch.options(), context.run), launcher.watcher)
+        if validates:
+            yield from _used_by(prepared, context)
+            yield from validation.validate(context, prepared)
+        else:
+            yield from _asked_for(prepared, context)
+
+
+def _used_by(launch: Launch, context: dg.AssetExecutionContext) -> Iterator[Event]:
+    """The benchmarks and sets that validation reads, and no others."""
+    for source in launch.needed_sources:
         launch.fetch(source)
         try:
-            n_rows = source.count_rows(launch.sources)
-        except SourceAbsent as absent:
-            return dg.MaterializeResult(metadata={"status": f"absent: {absent}"})
-        folder = dg.MetadataValue.path(launch.sources.root / source.name)
-        return dg.MaterializeResult(
-            metadata={"status": "present", "dagster/row_count": n_rows, "folder": folder}
-        )
-
-    return benchmark
+            yield _source(source, launch, context)
+        except SourceAbsent as absent:  # validation decides what that costs
+            yield dg.AssetObservation(source.name, metadata={"absent": str(absent)})
+    for name, origins in ORIGINS.items():
+        if sets := [each for each in launch.sets if each.origin in origins]:
+            yield _sets(name, sets, context)
 
 
-def _loaded(launch: Launch, *origins: str) -> dg.MaterializeResult[None]:
-    sets = [each for each in launch.sets if each.origin in origins]
-    tasks = Counter(instruction.task for each in sets for instruction in each.instructions)
-    names = ", ".join(each.name for each in sets) or "none in this run"
-    return dg.MaterializeResult(
-        metadata={"sets": names, "dagster/row_count": tasks.total(), "by_task": dict(tasks)}
-    )
+def _asked_for(launch: Launch, context: dg.AssetExecutionContext) -> Iterator[Event]:
+    """What is materialized for its own sake is fetched, whether or not a run needs it."""
+    for source in (each for name, each in SOURCES.items() if is_selected(context, name)):
+        launch.sources.fetch(source)
+        yield _source(source, launch, context)
+    if is_selected(context, "released_shards"):
+        yield _sets("released_shards", [load_set("released", launch.home)], context)
+    if is_selected(context, "custom_shards"):
+        if not (sets := [each for each in launch.sets if each.origin in ORIGINS["custom_shards"]]):
+            raise InputError("No file of your own is named under --instructions.")
+        yield _sets("custom_shards", sets, context)
 
 
-sources = [_source_asset(source) for source in all_sources()]
+def _source(source: Source, launch: Launch, context: dg.AssetExecutionContext) -> Event:
+    folder = dg.MetadataValue.path(launch.sources.root / source.name)
+    n_rows = source.count_rows(launch.sources)
+    return materialized(context, source.name, {"dagster/row_count": n_rows, "folder": folder})
 
 
-@dg.asset(deps=sources, group_name="shards")
-def released_shards(launch: dg.ResourceParam[Launch]) -> dg.MaterializeResult[None]:
-    """The sharded instructions that Laban et al. released, downloaded once."""
-    return _loaded(launch, "released")
-
-
-@dg.asset(group_name="shards")
-def custom_shards(launch: dg.ResourceParam[Launch]) -> dg.MaterializeResult[None]:
-    """Your own instruction files, and the model-written starter set."""
-    return _loaded(launch, "custom", "starter")
-
-
-@dg.asset(
-    deps=[released_shards, custom_shards, "generated_shards", *sources],
-    group_name="shards",
-    kinds={"parquet"},
-    check_specs=[
-        *(
-            dg.AssetCheckSpec(name, asset="validated_shards", description=text)
-            for name, text in CHECKS.items()
-        ),
-        dg.AssetCheckSpec(NO_DOUBTS, asset="validated_shards", description="Rows in doubt still run."),
-        dg.AssetCheckSpec(
-            NONE_REJECTED, asset="validated_shards", description="Reads stored verdicts; such rows still run."
-        ),
-        dg.AssetCheckSpec(GUARD, asset="validated_shards", description="Else nothing is run.", blocking=True),
-    ],
-)
-def validated_shards(
-    launch: dg.ResourceParam[Launch],
-) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-    """Every instruction, checked by a Great Expectations suite. Bad rows are set aside with their reasons."""
-    for _, validation in launch.validations:
-        store_validation(validation, launch.home)
-    rows = [row for _, validation in launch.validations for row in validation.rows]
-    n_valid = sum(row.is_valid for row in rows)
-    selected = {task: len(instructions) for task, instructions in launch.selection.items()}
-    yield dg.MaterializeResult(
-        metadata={"dagster/row_count": n_valid, "set_aside": len(rows) - n_valid, "selected": selected}
-    )
-    for name in CHECKS:
-        yield _warning(
-            name,
-            [
-                f"{row.instruction.instruction_id}: {row.problems[name]}"
-                for row in rows
-                if name in row.problems
-            ],
-        )
-    yield _warning(
-        NO_DOUBTS, [f"{row.instruction.instruction_id}: {' '.join(row.doubts)}" for row in rows if row.doubts]
-    )
-    stored = ((row, Verification.load(launch.home, row.instruction.instruction_hash)) for row in rows)
-    yield _warning(
-        NONE_REJECTED,
-        [
-            f"{row.instruction.instruction_id}: {found.detail}"
-            for row, found in stored
-            if found and found.verdict == "rejected"
-        ],
-    )
-    yield dg.AssetCheckResult(check_name=GUARD, passed=launch.obstacle is None, description=launch.obstacle)
-
-
-def _warning(check_name: str, findings: list[str]) -> dg.AssetCheckResult:
-    listed = {"rows": verbatim("\n".join(findings[:MOST_LISTED]))} if findings else {}
-    return dg.AssetCheckResult(
-        check_name=check_name,
-        passed=not findings,
-        severity=dg.AssetCheckSeverity.WARN,
-        metadata={"n_rows": len(findings), **listed},
-    )
-
-
-assets = [*sources, released_shards, custom_shards, validated_shards]
+def _sets(name: str, sets: list[InstructionSet], context: dg.AssetExecutionContext) -> Event:
+    sizes = {each.name: len(each.instructions) for each in sets}
+    return materialized(context, name, {"dagster/row_count": sum(sizes.values()), "sets": sizes})

@@ -2,18 +2,15 @@
 
 import dagster as dg
 
-from lostconv_assets.defs import (
-    audit,
-    conversations,
-    instructions,
-    nightly,
-    report,
-    schedules,
-    sharding,
-    warehouse,
-)
+from lostconv_assets.config.file import load_config
+from lostconv_assets.defs import audit, nightly, report, schedules, sharding, validation, warehouse
+from lostconv_assets.defs.completeness import run_is_complete
+from lostconv_assets.defs.conversations import play_and_grade
+from lostconv_assets.defs.instructions import prepare_instructions
 from lostconv_assets.defs.partitions import register_configured_models
-from lostconv_assets.defs.resources import RESOURCES, Launcher
+from lostconv_assets.defs.resources import Launcher, resources
+from lostconv_assets.errors import InputError
+from lostconv_assets.store.own_models import OwnSql, own_sql
 
 JOB_NAME = "evaluate_model"
 SHARDING_JOB_NAME = "shard_instructions"
@@ -22,38 +19,40 @@ NIGHTLY_JOB_NAME = nightly.JOB_NAME
 
 def build_definitions(launcher: Launcher | None = None) -> dg.Definitions:
     """For the UI, unless they are for the one launch of a `launcher`."""
-    at_night = dg.AssetSelection.assets(nightly.nights)
-    lineage = dg.AssetSelection.all() - dg.AssetSelection.assets(sharding.verified_shards, report.report)
-    sharding_job = dg.define_asset_job(
-        SHARDING_JOB_NAME,
-        selection=dg.AssetSelection.assets(*sharding.assets),
-        description="Write shards, and verify them if a model is named.",
-    )
-    job = dg.define_asset_job(
-        JOB_NAME,
-        # `nights` is idle here, and only keeps the UI from warning of a missing parent.
-        selection=lineage - at_night if launcher else lineage,
-        description="The whole lineage for one model. Only what is missing is paid for.",
-    )
-    nightly_job = dg.define_asset_job(
-        NIGHTLY_JOB_NAME,
-        selection=at_night | dg.AssetSelection.assets(warehouse.tables).without_checks(),
-        description="Sample each model that is due, then publish once.",
-    )
+    try:
+        own = own_sql(launcher.config if launcher else load_config())
+    except InputError:  # the code location must still load; a run names the fault
+        own = OwnSql()
+    tables = warehouse.tables(own)
+    jobs: dict[str, tuple[list[str | dg.AssetsDefinition], str]] = {
+        # Without the benchmarks and sets, which the run reports as it uses them: a planned asset that a
+        # failed run had no need of would show as failed.
+        JOB_NAME: (
+            [validation.ASSET, play_and_grade, tables],
+            "Evaluates one model: checks the instructions, plays and scores the conversations, and publishes "
+            "the tables. Only what is missing is paid for.",
+        ),
+        SHARDING_JOB_NAME: (
+            [sharding.GENERATED, sharding.VERIFIED],
+            "Cuts single-turn questions into shards, and verifies them if a model is named for that.",
+        ),
+        NIGHTLY_JOB_NAME: (
+            [nightly.nights],
+            "Compares a sample of each model that is due with its baseline, and publishes the verdicts.",
+        ),
+        "build_report": ([report.report], "Writes the report of all that is stored. No model is called."),
+    }
     return dg.Definitions(
-        assets=[
-            *instructions.assets,
-            *sharding.assets,
-            *conversations.assets,
-            nightly.nights,
-            warehouse.tables,
-            report.report,
+        assets=[prepare_instructions, play_and_grade, nightly.nights, tables, report.report],
+        asset_checks=[run_is_complete, audit.checks],
+        jobs=[
+            # In one process, since starting one for each step takes longer than most steps do.
+            dg.define_asset_job(
+                name, dg.AssetSelection.assets(*assets), description=text, executor_def=dg.in_process_executor
+            )
+            for name, (assets, text) in jobs.items()
         ],
-        asset_checks=[warehouse.run_is_complete, audit.checks, sharding.no_instruction_is_undecided],
-        jobs=[job, sharding_job, nightly_job, report.job],
         schedules=[schedules.nightly_schedule()],
         sensors=[register_configured_models, schedules.watch_model_lists],
-        resources=RESOURCES | ({"launcher": launcher} if launcher else {}),
-        # One process, so that the steps of a run share its budget, its lock and its event loop.
-        executor=dg.in_process_executor,
+        resources=resources(launcher),
     )

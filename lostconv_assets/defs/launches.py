@@ -3,15 +3,14 @@
 import shutil
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import dagster as dg
-from dagster._core.errors import DagsterAssetCheckFailedError
 from sqlalchemy.exc import OperationalError
 
 from lostconv_assets.defs.jobs import JOB_NAME, SHARDING_JOB_NAME, build_definitions
 from lostconv_assets.defs.resources import Launcher
+from lostconv_assets.defs.steps import Shortfall
 from lostconv_assets.errors import Interrupted, LostconvError
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.sharding.shard_run import ShardRun
@@ -29,22 +28,14 @@ def execute(
     """Returns once results are published, whether or not every conversation has a score."""
     launch, model = run.launch, run.assistant.model.name
     config = {"launch": {"config": launch.options.model_dump(exclude_none=True)}}
-    try:
-        launcher = Launcher(launch.home, launch.watcher, model_run=run)
-        execute_job(
-            JOB_NAME, launcher, instance, config, partition_key=model, asset_selection=only, tags=tags
-        )
-    except DagsterAssetCheckFailedError:
-        # Otherwise it is `run_is_complete`, and the caller reports the shortfall with the results.
-        if launch.obstacle:
-            raise LostconvError(launch.obstacle) from None
+    launcher = Launcher(launch.home, launch.watcher, model_run=run)
+    execute_job(JOB_NAME, launcher, instance, config, partition_key=model, asset_selection=only, tags=tags)
 
 
 def execute_sharding(run: ShardRun, instance: dg.DagsterInstance) -> None:
     launcher = Launcher(run.launch.home, run.launch.watcher, shard_run=run)
     config = run.launch.spec.options.model_dump(exclude_none=True) | run.asked.model_dump(exclude_none=True)
-    with suppress(DagsterAssetCheckFailedError):  # the caller reports what is undecided
-        execute_job(SHARDING_JOB_NAME, launcher, instance, {"shard_run": {"config": config}})
+    execute_job(SHARDING_JOB_NAME, launcher, instance, {"shard_run": {"config": config}})
 
 
 def execute_job(
@@ -68,6 +59,9 @@ def execute_job(
                 tags={".dagster/repository": "__repository__@lostconv", **(tags or {})},
                 **selection,
             )
+    except dg.Failure as failure:
+        if not isinstance(failure.__cause__, Shortfall):  # which the caller reports with the results
+            raise (failure.__cause__ or failure) from None
     except dg.DagsterExecutionInterruptedError:
         raise Interrupted("Stopped by hand. Run again to go on.") from None
     except OperationalError as error:

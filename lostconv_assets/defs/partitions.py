@@ -32,8 +32,12 @@ def configured_models(config: Config) -> list[str]:
     return [EMBEDDED_MODEL, *config.models, *named, *config.nightly.moving]
 
 
-@dg.sensor(default_status=dg.DefaultSensorStatus.RUNNING, minimum_interval_seconds=30)
+@dg.sensor(
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    minimum_interval_seconds=30,
+    description="Offers the small local model and each model in lostconv.toml as a partition, so that you "
+    "can choose it when you materialize. It launches nothing.",
+)
 def register_configured_models(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    """Adds the embedded model and those in lostconv.toml as partitions. It launches nothing."""
     register(context.instance, configured_models(load_config()))
     return dg.SkipReason("The configured models are registered.")

@@ -1,36 +1,40 @@
-"""The launch and its model run, as Dagster resources."""
+"""What the assets are given: the launch's options, who launched it, and the warehouse."""
 
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
+from dagster_duckdb import DuckDBResource
+from duckdb import DuckDBPyConnection
+from pydantic import Field, create_model
 
-from lostconv_assets.config.file import load_config
+from lostconv_assets.config.file import Config, load_config
+from lostconv_assets.config.flags import with_keys_for_flags
 from lostconv_assets.config.options import RunOptions, parse_options
 from lostconv_assets.home import Home
 from lostconv_assets.records import Record
-from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.sharding.options import RUN_OPTIONS, ShardOptions, parse_shard_options
 from lostconv_assets.sharding.shard_run import ShardRun
+from lostconv_assets.store.connections import OFFLINE, open_warehouse
 
 if TYPE_CHECKING:
     from lostconv_assets.regression.nights.night import Night
 
 LOG_EVERY_SECONDS = 15
-DAGSTER_TYPES: dict[str, Any] = {
-    "string": str,
-    "integer": int,
-    "number": float,
-    "boolean": bool,
-    "array": [str],
-}
+BACKFILL_TAG = "dagster/backfill"
+TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list[str]}
+
+
+def for_the_launchpad(message: str) -> str:
+    return with_keys_for_flags(message, [*RunOptions.model_fields, *ShardOptions.model_fields])
 
 
 class LogWatcher:
@@ -39,10 +43,10 @@ class LogWatcher:
         self._activity, self._total, self._done, self._logged_at = "", 0, 0, 0.0
 
     def say(self, message: str) -> None:
-        self._log.info(message)
+        self._log.info(for_the_launchpad(message))
 
     def warn(self, message: str) -> None:
-        self._log.warning(message)
+        self._log.warning(for_the_launchpad(message))
 
     def begin(self, activity: str, total: int | None) -> None:
         self._activity, self._total, self._done, self._logged_at = activity, total or 0, 0, time.monotonic()
@@ -57,18 +61,13 @@ class LogWatcher:
         pass
 
 
-def _options_schema(options: type[Record]) -> dict[str, dg.Field]:
-    return {
-        name: dg.Field(
-            DAGSTER_TYPES[field["anyOf"][0]["type"]], is_required=False, description=field["description"]
-        )
-        for name, field in options.model_json_schema()["properties"].items()
-    }
-
-
 @dataclass(frozen=True)
 class Launcher:
-    """Who launched the run. A command or a notebook also hands over the run that it has already checked."""
+    """Who launched the run.
+
+    A command, a notebook or a night also hands over the work that it has prepared, so that it can show the
+    progress and stop it. No count or check is taken from that: they read what is stored.
+    """
 
     home: Home
     watcher: Watcher
@@ -76,51 +75,76 @@ class Launcher:
     shard_run: ShardRun | None = None
     night: "Night | None" = None
 
+    @property
+    def config(self) -> Config:
+        work = self.model_run or self.shard_run
+        return work.launch.config if work else self.night.config if self.night else load_config()
+
+    def spec(self, options: RunOptions, run: dg.DagsterRun) -> RunSpec:
+        """The runs of a backfill share one budget. A re-execution has its own."""
+        config, backfill = self.config, None if run.parent_run_id else run.tags.get(BACKFILL_TAG)
+        ledger = f"backfill-{backfill}" if backfill else f"launch-{run.run_id}"
+        return RunSpec(options=options.anchored(config.folder), config=config, home=self.home, ledger=ledger)
+
 
 @dg.resource
-def launcher() -> Launcher:
+def ui_launcher() -> Launcher:
     """The home of the code location, and the run's log."""
     return Launcher(Home.from_environment(), LogWatcher(dg.get_dagster_logger()))
 
 
-@dg.resource(config_schema=_options_schema(RunOptions), required_resource_keys={"launcher"})
-def launch(context: dg.InitResourceContext) -> Launch:
-    """What to run. An unset option comes from lostconv.toml, else our default."""
-    launcher: Launcher = context.resources.launcher
-    if launcher.model_run:
-        return launcher.model_run.launch
-    return Launch(_spec(parse_options(context.resource_config), launcher.home), launcher.watcher)
+def _config_fields(options: type[Record]) -> dict[str, Any]:
+    """With the plain types that Dagster's config takes. Our own model checks the values."""
+    return {
+        name: (TYPES[field["anyOf"][0]["type"]] | None, Field(None, description=field["description"]))
+        for name, field in options.model_json_schema()["properties"].items()
+    }
 
 
-@dg.resource(required_resource_keys={"launch", "launcher"})
-def model_run(context: dg.InitResourceContext) -> Iterator[ModelRun | None]:
-    """The partition's model, with its lock and clients. None in a run of unpartitioned assets."""
-    model = context.run.tags.get("dagster/partition") if context.run else None
-    if model is None:
-        yield None
-        return
-    with closing(context.resources.launcher.model_run or ModelRun(context.resources.launch, model)) as run:
-        yield run
+_RUN_FIELDS = _config_fields(RunOptions)
+_SHARD_FIELDS = _config_fields(ShardOptions) | {name: _RUN_FIELDS[name] for name in sorted(RUN_OPTIONS)}
 
 
-_SHARED_FIELDS = {name: field for name, field in _options_schema(RunOptions).items() if name in RUN_OPTIONS}
+class LaunchConfig(create_model("RunFields", __base__=dg.ConfigurableResource, **_RUN_FIELDS)):  # type: ignore[misc]
+    """What to run. An unset option comes from lostconv.toml, else from our defaults."""
+
+    def options(self) -> RunOptions:
+        return parse_options({name: getattr(self, name) for name in _RUN_FIELDS})
 
 
-@dg.resource(
-    config_schema=_options_schema(ShardOptions) | _SHARED_FIELDS, required_resource_keys={"launcher"}
-)
-def shard_run(context: dg.InitResourceContext) -> ShardRun | None:
-    """What to shard or verify. None where nothing is asked."""
-    launcher: Launcher = context.resources.launcher
-    if launcher.shard_run or not context.resource_config:
-        return launcher.shard_run
-    asked, options = parse_shard_options(context.resource_config)
-    return ShardRun(asked, _spec(options, launcher.home), launcher.watcher)
+class ShardConfig(create_model("ShardFields", __base__=dg.ConfigurableResource, **_SHARD_FIELDS)):  # type: ignore[misc]
+    """What to shard or verify."""
+
+    def options(self) -> tuple[ShardOptions, RunOptions] | None:
+        """None where nothing is asked."""
+        given = {name: value for name in _SHARD_FIELDS if (value := getattr(self, name)) is not None}
+        return parse_shard_options(given) if given else None
 
 
-def _spec(options: RunOptions, home: Home) -> RunSpec:
-    config = load_config()
-    return RunSpec(options=options.anchored(config.folder), config=config, home=home)
+class Warehouse(DuckDBResource):
+    """lostconv's results, for reading. A connection never keeps a run from publishing."""
+
+    @contextmanager
+    def get_connection(self) -> Iterator[DuckDBPyConnection]:
+        # This finds the freshest file, and names a fault that DuckDBResource would silently wait on.
+        with open_warehouse(Home(Path(self.database).parent)) as probe:
+            [(path,)] = probe.sql(
+                "select path from duckdb_databases() where database_name = current_database()"
+            ).fetchall()
+        config = OFFLINE | self.connection_config | {"access_mode": "read_only"}
+        # The resource leaves the connection open if the block raises.
+        with (
+            DuckDBResource(database=path, connection_config=config).get_connection() as opened,
+            closing(opened),
+        ):
+            yield opened
 
 
-RESOURCES = {"launcher": launcher, "launch": launch, "model_run": model_run, "shard_run": shard_run}
+def resources(launcher: Launcher | None) -> dict[str, object]:
+    home = launcher.home if launcher else Home.from_environment()
+    return {
+        "launcher": launcher or ui_launcher,
+        "launch": LaunchConfig.configure_at_launch(),
+        "shard_run": ShardConfig.configure_at_launch(),
+        "lostconv_warehouse": Warehouse(database=str(home.warehouse)),
+    }

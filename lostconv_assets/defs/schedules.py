@@ -29,13 +29,14 @@ def nightly_schedule() -> dg.ScheduleDefinition:
 
     @dg.schedule(
         name="every_night",
+        description="Runs the nightly check for regressions, as `lostconv nightly` does. It spends up to the "
+        "night's budget each time. Its time, models and budget come from [nightly] in lostconv.toml.",
         job_name=JOB_NAME,
         cron_schedule=settings.cron,
         execution_timezone=settings.timezone,
         default_status=status.RUNNING if settings.enabled else status.STOPPED,
     )
     def every_night(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
-        """One night, as `lostconv nightly` does it. Its time comes from [nightly] in lostconv.toml."""
         check_cron(load_config())
         night = context.scheduled_execution_time.date()
         return dg.RunRequest(run_config={"ops": {ASSET: {"config": {"date": str(night)}}}})
@@ -43,9 +44,13 @@ def nightly_schedule() -> dg.ScheduleDefinition:
     return every_night
 
 
-@dg.sensor(default_status=dg.DefaultSensorStatus.RUNNING, minimum_interval_seconds=15 * 60)
+@dg.sensor(
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    minimum_interval_seconds=15 * 60,
+    description="Reads the model list of each provider that lostconv.toml watches, and offers the models "
+    "that match as partitions. It launches nothing: only a night spends money on them.",
+)
 def watch_model_lists(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    """Adds the models that match a [watch.<name>] table as partitions. Only a night spends money on them."""
     from lostconv_assets.regression.nights.model_lists import watched_models
 
     config, notes = load_config(), []

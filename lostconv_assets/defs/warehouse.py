@@ -1,44 +1,36 @@
 """One asset for each table in sql/, all published in one step."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from collections.abc import Generator, Iterator
 
 import dagster as dg
-from dagster_duckdb import DuckDBResource
 from duckdb import DuckDBPyConnection
 
-from lostconv_assets.config.file import load_config
-from lostconv_assets.defs.resources import Launcher
-from lostconv_assets.runner.model_run import ModelRun
-from lostconv_assets.store.connections import open_warehouse
+from lostconv_assets.defs.previews import shown_of
+from lostconv_assets.defs.resources import Launcher, Warehouse
+from lostconv_assets.defs.steps import Event, checked, explaining_failure, is_selected, materialized
 from lostconv_assets.store.models import SqlModel, sql_models
-from lostconv_assets.store.rows import fetch_rows
-from lostconv_assets.store.warehouse import publish
+from lostconv_assets.store.own_models import OTHER_ASSETS, OwnModel, OwnSql
+from lostconv_assets.store.warehouse import Publication, publish
+from lostconv_assets.tasks.registry import all_sources
 
-PREVIEWS = {
-    "metrics": """
-        select model, snapshot, instruction_set, task, setting, user_mode, n_instructions, runs_max,
-            performance, aptitude, unreliability, n_failed, n_unfinished, cost_usd
-        from metrics order by all limit 200""",
-    "leaderboard": """
-        select comparison_id, model, snapshot, full_performance, concat_performance, sharded_performance,
-            sharded_retention
-        from leaderboard order by comparison_id, sharded_performance desc limit 200""",
-}
+IS_BUILT = "is_built"
+NIGHTLY_TABLE = "nightly_verdicts"
+"""It belongs to the step of `nights`: here, all the tables would be skipped whenever no night is run."""
 ASSET_BY_PARQUET_TABLE = {
     "instructions": "validated_shards",
     "extracted_answers": "extracted_answers",
     "scores": "scores",
     "llm_calls": "scores",
-    "nightly_verdicts": "nights",
+    "launches": "scores",
+    NIGHTLY_TABLE: "nights",
 }
+COLUMN_TYPES = """
+    select table_name, list([column_name, data_type] order by column_index) from duckdb_columns()
+    where database_name = current_database() and schema_name = 'main' group by table_name"""
 
 
-def _spec(model: SqlModel) -> dg.AssetSpec:
+def spec(model: SqlModel) -> dg.AssetSpec:
     upstream = {ASSET_BY_PARQUET_TABLE.get(name, "transcripts") for name in model.parquet_inputs}
-    columns = [dg.TableColumn(name, description=comment) for name, comment in model.columns.items()]
     return dg.AssetSpec(
         model.name,
         deps=sorted(upstream | set(model.table_inputs)) or ["scores"],
@@ -46,27 +38,60 @@ def _spec(model: SqlModel) -> dg.AssetSpec:
         group_name="warehouse",
         kinds={"duckdb"},
         skippable=True,
-        metadata={"dagster/column_schema": dg.TableSchema(columns), "unique_key": ", ".join(model.key)},
+        metadata=_layout(model),
     )
 
 
-@contextmanager
-def _connect(path: Path, config: dict[str, Any]) -> Iterator[DuckDBPyConnection]:
-    # Only the private draft is opened this way, so the resource never meets a lock to wait on.
-    with DuckDBResource(database=str(path), connection_config=config).get_connection() as connection:
-        try:
-            yield connection
-        finally:
-            connection.close()  # the resource leaves it open if the block raises
+def tables(own: OwnSql) -> dg.AssetsDefinition:
+    """Ours, and those of the user's own SQL files."""
+    ours = [spec(model) for model in sql_models() if model.name != NIGHTLY_TABLE]
+    theirs = _own_specs(own)
+    checks = [
+        dg.AssetCheckSpec(IS_BUILT, asset=each.key, description="Its SQL ran at the last publish.")
+        for each in theirs
+    ]
+
+    @dg.multi_asset(name="warehouse", specs=[*ours, *theirs], check_specs=checks, can_subset=True)
+    def publish_tables(
+        context: dg.AssetExecutionContext, launcher: dg.ResourceParam[Launcher], lostconv_warehouse: Warehouse
+    ) -> Iterator[Event]:
+        with explaining_failure(context):
+            publication = yield from published(context, launcher, lostconv_warehouse)
+        for check in checks:
+            name = check.asset_key.to_user_string()
+            cause = publication.broken.get(name, "Its file is gone. Reload the code location.")
+            findings = [] if name in publication.row_counts else [cause]
+            yield from checked(context, check, findings, dg.AssetCheckSeverity.ERROR)
+
+    return publish_tables
 
 
-@dg.multi_asset(name="warehouse", specs=[_spec(model) for model in sql_models()], can_subset=True)
-def tables(
-    context: dg.AssetExecutionContext, launcher: dg.ResourceParam[Launcher]
-) -> Iterator[dg.MaterializeResult[None]]:
+def _own_specs(own: OwnSql) -> list[dg.AssetSpec]:
+    taken = {*OTHER_ASSETS, *(model.name for model in sql_models()), *(each.name for each in all_sources())}
+    specs = [
+        dg.AssetSpec(each.name, deps=each.table_inputs, description=each.description, metadata=_layout(each))
+        for each in own.models
+    ]
+    specs += [dg.AssetSpec(name, description="Its file is broken; see its check.") for name in own.broken]
+    return [
+        each.replace_attributes(group_name="your_tables", kinds={"duckdb"}, skippable=True)
+        for each in specs
+        if each.key.to_user_string() not in taken
+    ]
+
+
+def _layout(model: SqlModel | OwnModel) -> dict[str, object]:
+    # Only DuckDB knows the types. Each materialization adds them.
+    columns = [dg.TableColumn(name, "", comment) for name, comment in model.columns.items()]
+    return {"dagster/column_schema": dg.TableSchema(columns), "unique_key": ", ".join(model.key)}
+
+
+def published(
+    context: dg.AssetExecutionContext, launcher: Launcher, warehouse: Warehouse
+) -> Generator[Event, None, Publication]:
+    """A publish renews every table, so each is reported, whether or not it was selected."""
     home, watcher = launcher.home, launcher.watcher
-    source = launcher.model_run.launch if launcher.model_run else launcher.night
-    publication = publish(home, _connect, source.config if source else load_config())
+    publication = publish(home, config=launcher.config)
     for warning in publication.warnings:
         watcher.warn(warning)
     if not publication.is_live:
@@ -74,31 +99,22 @@ def tables(
             f"Another process has {home.warehouse} open for writing, so the fresh results wait in "
             f"{publication.path}. lostconv reads them there; the next run after it closes updates the file."
         )
-    with open_warehouse(home) as warehouse:
-        previews = {name: {"results": _preview(warehouse, sql)} for name, sql in PREVIEWS.items()}
-    for model in sql_models():
-        if dg.AssetKey(model.name) in context.selected_asset_keys:
-            metadata: dict[str, Any] = {
-                "dagster/row_count": publication.row_counts[model.name],
-                "file": dg.MetadataValue.path(publication.path),
-            }
-            yield dg.MaterializeResult(asset_key=model.name, metadata=metadata | previews.get(model.name, {}))
+    names = [name for name in publication.row_counts if name != NIGHTLY_TABLE or is_selected(context, name)]
+    with warehouse.get_connection() as connection:
+        schemas = _schemas(connection)
+        shown = {name: shown_of(connection, name) for name in names}
+    for name in names:
+        metadata = {
+            "dagster/row_count": publication.row_counts[name],
+            "dagster/column_schema": schemas[name],
+            "file": dg.MetadataValue.path(publication.path),
+        }
+        yield materialized(context, name, metadata | shown[name])
+    return publication
 
 
-def _preview(warehouse: DuckDBPyConnection, sql: str) -> dg.TableMetadataValue:
-    rows = fetch_rows(warehouse, sql)
-    records = [dg.TableRecord({name: _rounded(name, value) for name, value in row.items()}) for row in rows]
-    columns = [dg.TableColumn(name) for name in warehouse.sql(sql).columns]
-    return dg.MetadataValue.table(records, dg.TableSchema(columns))
-
-
-def _rounded(column: str, value: Any) -> Any:
-    return round(value, 4 if column.endswith("_usd") else 1) if isinstance(value, float) else value
-
-
-# On the last asset, and blocking: the results are published first, and the run still shows as failed.
-@dg.asset_check(asset="warehouse_info", blocking=True)
-def run_is_complete(model_run: dg.ResourceParam[ModelRun | None]) -> dg.AssetCheckResult:
-    """No conversation of this run is failed or unfinished, or waits for a label or the judge."""
-    shortfall = model_run.outcome.shortfall if model_run and model_run.outcome else None
-    return dg.AssetCheckResult(passed=shortfall is None, description=shortfall)
+def _schemas(connection: DuckDBPyConnection) -> dict[str, dg.TableSchema]:
+    return {
+        table: dg.TableSchema([dg.TableColumn(*column) for column in columns])
+        for table, columns in connection.execute(COLUMN_TYPES).fetchall()
+    }

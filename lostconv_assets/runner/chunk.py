@@ -31,8 +31,12 @@ class Chunk:
     def condition_id(self) -> str:
         return self.name.partition("-")[0]
 
+    @property
+    def repetition(self) -> int:
+        return int(self.name.partition("-")[2])
+
     def conversation_id(self, instruction_hash: str) -> str:
-        return conversation_id(self.condition_id, instruction_hash, int(self.name.partition("-")[2]))
+        return conversation_id(self.condition_id, instruction_hash, self.repetition)
 
     @property
     def base(self) -> "Chunk | None":

@@ -54,6 +54,7 @@ class LaunchRecord(Document):
 
     def ended(self, run: ModelRun, error: BaseException | None) -> Self:
         stop, outcome = error or run.pool.stopped, run.outcome
+        how: dict[str, object]
         if isinstance(stop, Interrupted | KeyboardInterrupt):
             how = {"outcome": "cancelled", "reason": "Stopped by hand."}
         elif error:

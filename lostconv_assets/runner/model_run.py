@@ -19,6 +19,7 @@ from lostconv_assets.runner.play_jobs import Tally, find_pending, play_jobs
 from lostconv_assets.runner.roles import choose_assistant, choose_helpers
 from lostconv_assets.runner.truncation import truncation_warning
 from lostconv_assets.runner.upgrade import regrade_home
+from lostconv_assets.runner.withdrawal import withdraw_unbegun
 
 Item = TypeVar("Item")
 PlanSource = Callable[[Callable[[Plan], None]], None]
@@ -77,6 +78,7 @@ class ModelRun(ModelAccess):
             self._source(self._play)
         else:
             self._play(self.plan)
+            withdraw_unbegun(self.plan, [each.name for each in self.launch.sets])
 
     def extract(self) -> Outcome:
         """Label what play left unlabelled, and regrade."""

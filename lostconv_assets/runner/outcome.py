@@ -1,32 +1,34 @@
 """How a plan's conversations stand in the stored scores."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+import polars as pl
 
 from lostconv_assets.errors import Unreadable
 from lostconv_assets.runner.constraints import chunks_to_check
 from lostconv_assets.runner.first_replies import MOST_MISSES
 from lostconv_assets.runner.plan import Plan
-from lostconv_assets.store.tables import EXTRACTED_ANSWERS, SCORES
+from lostconv_assets.store.tables import EXTRACTED_ANSWERS, SCORES, TEXT
 
 MOST_CUT_OFF = 0.05
 MOST_MISSING = 2 / 3
 """With a larger share of replies that have no text, the scores measure the set-up."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Outcome:
-    statuses: Counter[str] = field(default_factory=Counter)
-    labels: Counter[str] = field(default_factory=Counter)
-    errors: Counter[str] = field(default_factory=Counter)
-    n_unlabelled: int = 0
-    n_unchecked: int = 0
+    statuses: Counter[str]
+    labels: Counter[str]
+    errors: Counter[str]
+    n_unlabelled: int
+    n_unchecked: int
     """Conversations whose constraints the judge failed to check."""
-    n_unreadable: int = 0
+    n_unreadable: int
     """Failed conversations that another run would not ask for again."""
-    n_replies: int = 0
-    n_cut_off: int = 0
-    too_long: set[str] = field(default_factory=set)
+    n_replies: int
+    n_cut_off: int
+    too_long: set[str]
     """Instructions whose first prompt the model refused."""
 
     @property
@@ -76,40 +78,36 @@ class Outcome:
 
 
 def read_outcome(plan: Plan) -> Outcome:
-    outcome = Outcome()
-    for condition in plan.conditions:
-        task = condition.task.name
-        grading_id = plan.gradings[task].grading_id
-        for repetition in plan.repetitions:
-            chunk = plan.chunk(condition, repetition)
-            planned = {
-                condition.conversation_id(
-                    selected.instruction, repetition
-                ): selected.instruction.instruction_id
-                for selected in plan.instructions[task]
-            }
-            rows = SCORES.read(chunk.scores(grading_id), ["conversation_id", "status", "end_reason", "error"])
-            scores = {row["conversation_id"]: row for row in rows}
-            for conversation_id, instruction_id in planned.items():
-                score = scores.get(conversation_id, {"status": "unfinished", "error": None})
-                outcome.statuses[score["status"]] += 1
-                outcome.n_unreadable += score.get("end_reason") == Unreadable.end_reason
-                if score["status"] == "skipped":
-                    outcome.too_long.add(instruction_id)
-                elif score["error"]:
-                    outcome.errors[score["error"]] += 1
-            columns = ["conversation_id", "label", "error", "is_cut_off"]
-            for row in EXTRACTED_ANSWERS.read(chunk.extracted_answers(grading_id), columns):
-                if row["conversation_id"] not in planned:
-                    continue
-                outcome.n_replies += 1
-                outcome.n_cut_off += row["is_cut_off"]
-                if row["label"]:
-                    outcome.labels[row["label"]] += 1
-                elif row["error"]:
-                    outcome.n_unlabelled += 1
-                    outcome.errors[row["error"]] += 1
+    chunks = [(chunk, plan.gradings[chunk.task].grading_id) for chunk in plan.chunks]
+    planned = pl.DataFrame(
+        [
+            (chunk.conversation_id(each.instruction.instruction_hash), each.instruction.instruction_id)
+            for chunk, _ in chunks
+            for each in plan.instructions[chunk.task]
+        ],
+        schema={"conversation_id": TEXT, "instruction_id": TEXT},
+        orient="row",
+    )
+    stored = SCORES.frame(
+        (chunk.scores(grading) for chunk, grading in chunks),
+        ["conversation_id", "status", "end_reason", "error"],
+    )
+    scores = planned.join(stored, "conversation_id", how="left", maintain_order="left")
+    replies = EXTRACTED_ANSWERS.frame(
+        (chunk.extracted_answers(grading) for chunk, grading in chunks),
+        ["conversation_id", "label", "error", "is_cut_off"],
+    ).join(planned, "conversation_id", how="semi", maintain_order="left")
+    is_skipped = pl.col("status").eq_missing("skipped")
+    unlabelled = replies.filter(pl.col("label").is_null())["error"].drop_nulls()
     unchecked = [error for each in chunks_to_check(plan) for error in each.errors]
-    outcome.n_unchecked = len(unchecked)
-    outcome.errors.update(unchecked)
-    return outcome
+    return Outcome(
+        statuses=Counter(scores["status"].fill_null("unfinished")),
+        labels=Counter(replies["label"].drop_nulls()),
+        errors=Counter([*scores.filter(~is_skipped)["error"].drop_nulls(), *unlabelled, *unchecked]),
+        n_unlabelled=len(unlabelled),
+        n_unchecked=len(unchecked),
+        n_unreadable=scores.filter(end_reason=Unreadable.end_reason).height,
+        n_replies=replies.height,
+        n_cut_off=int(replies["is_cut_off"].sum()),
+        too_long=set(scores.filter(is_skipped)["instruction_id"]),
+    )

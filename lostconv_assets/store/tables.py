@@ -5,7 +5,7 @@ condition: it has one journal, and one file in `transcripts` and `llm_calls`, an
 `extracted_answers`, `scores` and `constraints`. An imported condition has one file a table, named for it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,6 +53,11 @@ class Table:
             return False
         write_frame(path, frame, {})
         return True
+
+    def frame(self, paths: Iterable[Path], columns: Sequence[str]) -> pl.DataFrame:
+        """The rows of all those files that exist."""
+        frames = (frame for path in paths if (frame := read_frame(path, columns)) is not None)
+        return pl.concat([pl.DataFrame(schema={name: self.schema[name] for name in columns}), *frames])
 
     def read(self, path: Path, columns: Sequence[str] | None = None) -> list[Row]:
         frame = read_frame(path, columns)

@@ -13,6 +13,7 @@ import duckdb
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.instructions import suite
 from lostconv_assets.instructions.validation import store_validation
+from lostconv_assets.runner.launch_records import recorded
 from lostconv_assets.store import connections, warehouse
 from lostconv_assets.store.build import Build
 from lostconv_assets.store.manifest import count_rows
@@ -35,16 +36,17 @@ def skip_dagster(monkeypatch):
         monkeypatch.setattr(f"lostconv_assets.{name}", stand_in)
 
 
-def evaluate(run):
+def evaluate(run, kind="run"):
     """The assets up to `scores`."""
     with closing(run):
         for _, validation in run.launch.validations:
             store_validation(validation, run.launch.home)
         if run.launch.obstacle:
             raise LostconvError(run.launch.obstacle)
-        run.simulate()
-        run.extract()
-        return run.score()
+        with recorded(run, kind):
+            run.simulate()
+            run.extract()
+            return run.score()
 
 
 def _execute(run, instance):
@@ -59,7 +61,7 @@ def _execute_sharding(run, instance):
 
 
 def _execute_night(name, launcher, instance, config):
-    launcher.night.run(evaluate)
+    launcher.night.run(lambda run: evaluate(run, "night"))
     _publish(launcher.home, launcher.watcher, launcher.night.config)
 
 

@@ -1,6 +1,6 @@
 """What each night did. These records decide what is still due, and fill the warehouse's table."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -63,6 +63,10 @@ class Check(Document):
     @property
     def is_open(self) -> bool:
         return self.verdict == "no verdict" and not self.is_spoilt
+
+    @property
+    def is_alarming(self) -> bool:
+        return self.verdict in ("regressed", "no verdict")
 
     @property
     def has_begun(self) -> bool:
@@ -142,6 +146,11 @@ class History:
 
     def of_night(self, night: date) -> list[Check]:
         return [check for check in self.checks if check.night == night]
+
+    def last_verdicts(self, models: Collection[str]) -> list[Check]:
+        """Of each of them that has ever had one."""
+        judged = (check for check in self.checks if check.model in models and check.verdict != "no verdict")
+        return list({check.model: check for check in judged}.values())
 
     def used_usd(self, night: date) -> float:
         return sum(check.cost_usd + check.doubtful_usd for check in self.of_night(night))
