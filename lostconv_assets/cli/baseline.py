@@ -7,7 +7,7 @@ from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.records import Role
-from lostconv_assets.regression.baseline import Baseline, all_baselines, pin, shortcomings
+from lostconv_assets.regression.baseline import Baseline, all_baselines, pin, shortcomings, whole_runs
 from lostconv_assets.regression.differences import Runs, number_tasks
 from lostconv_assets.regression.lookup import (
     all_empty_warning,
@@ -47,6 +47,9 @@ def baseline(name: str | None, pinned_for: str | None, instructions: str | None,
         outdated = None if instructions else other_contents_warning(names, side)
         for warning in filter(None, [all_empty_warning(warehouse, side), outdated]):
             TerminalWatcher().warn(warning)
+    if (whole := whole_runs(home, side)) != side and not accept_partial:
+        TerminalWatcher().warn(f"Only its whole runs are pinned, since {'; '.join(shortcomings(side))}.")
+        side = whole
     if (lacks := shortcomings(side)) and not accept_partial:
         raise InputError(
             f"{side.label} is not a full evaluation: {'; '.join(lacks)}. Make or finish one with "

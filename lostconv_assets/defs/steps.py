@@ -43,6 +43,7 @@ def checked(
     check: dg.AssetCheckSpec,
     findings: Sequence[str],
     severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN,
+    /,
     **metadata: Any,
 ) -> Iterator[dg.AssetCheckResult]:
     """The result of a check that the run asks for. It passes if there are no findings."""

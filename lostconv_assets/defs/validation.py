@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import dagster as dg
 
 from lostconv_assets.defs.metadata import columns_of
+from lostconv_assets.defs.pages import page_url
 from lostconv_assets.defs.steps import Event, checked, is_selected, materialized
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.instructions import validation
+from lostconv_assets.instructions.data_docs import data_docs_page
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.sharding.stored import Verification
 from lostconv_assets.store.tables import INSTRUCTIONS
@@ -67,13 +69,15 @@ def validate(context: dg.AssetExecutionContext, launch: Launch) -> Iterator[Even
         counts = {"dagster/row_count": n_valid, "set_aside": len(rows) - n_valid, "selected": selected}
         yield materialized(context, ASSET, counts)
 
+    pages = {
+        f"Data Docs of {each.set_name}": page_url(launch.home, data_docs_page(each, launch.home))
+        for _, each in launch.validations
+    }
     for check in EXPECTATIONS if rows else []:
+        links = {name: dg.MetadataValue.url(f"{url}#{check.name}") for name, url in pages.items()}
         failed = (row for row in rows if check.name in row.problems)
-        yield from checked(
-            context,
-            check,
-            [f"{row.instruction.instruction_id}: {row.problems[check.name]}" for row in failed],
-        )
+        findings = [f"{row.instruction.instruction_id}: {row.problems[check.name]}" for row in failed]
+        yield from checked(context, check, findings, **links)
     if rows:
         doubts = [f"{row.instruction.instruction_id}: {' '.join(row.doubts)}" for row in rows if row.doubts]
         yield from checked(context, NO_DOUBTS, doubts)

@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from lostconv_assets.home import Home, folder_name
 from lostconv_assets.regression.lookup import reread
 from lostconv_assets.regression.sides import JUDGED_SETTING, Result, Side
+from lostconv_assets.runner.launch_records import last_runs
 from lostconv_assets.store.documents import Document
 
 
@@ -35,6 +36,20 @@ def shortcomings(side: Side) -> list[str]:
         return [f"{n_lost:,} of its SHARDED conversations have no score"]
     fewest, most = min(map(len, scores)), max(map(len, scores))
     return [f"its instructions have from {fewest} to {most} runs"] if fewest < most else []
+
+
+def whole_runs(home: Home, side: Side) -> Side:
+    """Without the broken runs that a stopped launch left, if the model's last launch was complete."""
+    last = last_runs(home).get(side.model)
+    if not (last and last.outcome == "complete" and side.evaluation_id in last.evaluation_ids):
+        return side
+    n_whole = min([*result.scores, None].index(None) for result in side.judged.values())
+    if not n_whole or side.instruction_set not in last.instruction_sets:
+        return side
+    cut = {
+        key: each.model_copy(update={"scores": each.scores[:n_whole]}) for key, each in side.judged.items()
+    }
+    return side.model_copy(update={"results": side.results | {JUDGED_SETTING: cut}})
 
 
 def pin(home: Home, side: Side, pinned_for: str | None) -> Baseline:

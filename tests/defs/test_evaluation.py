@@ -16,7 +16,7 @@ from tests.support.provider import Provider, Status
 from tests.support.sums import adds_up, configure, forgets, rows, run_arguments, write_sums
 
 pytestmark = pytest.mark.slow
-A_CENT_A_CALL = "input_usd_per_million = 0\noutput_usd_per_million = 1000\nmax_tokens = 10\nconcurrency = 1"
+PRICED = "input_usd_per_million = 0\noutput_usd_per_million = 1000\nmax_tokens = 10\nconcurrency = 1"
 SUMS = {"instructions": ["sums.json"], "runs": 2}
 CONVERSATION_ASSETS = {"transcripts", "extracted_answers", "scores"}
 
@@ -24,7 +24,9 @@ CONVERSATION_ASSETS = {"transcripts", "extracted_answers", "scores"}
 @pytest.fixture
 def provider():
     with Provider(adds_up) as provider:
-        configure(A_CENT_A_CALL, tested=provider, other=provider)
+        configure(PRICED, tested=provider, other=provider)
+        with Path("lostconv.toml").open("a") as file:
+            file.write(PRICED)
         write_sums()
         yield provider
 
