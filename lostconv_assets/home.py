@@ -1,17 +1,23 @@
 """Where state and bundled files live."""
 
+import fcntl
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from lostconv_assets.errors import InputError
 from lostconv_assets.hashing import content_hash
 
 Place = str | os.PathLike[str]
 PACKAGE = Path(__file__).parent
+LOCKED_DRAFT = ".locked.draft"
+LONG_IDLE_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,13 @@ class Home:
     root: Path
     sources: Path | None = None
     """A folder of benchmarks that the user keeps. None downloads them into the home."""
+
+    def __post_init__(self) -> None:
+        if "\\" in str(self.root):
+            raise InputError(
+                f"The home {self.root} has a backslash in its path, which DuckDB reads as a slash. "
+                "Set LOSTCONV_HOME to another folder."
+            )
 
     @classmethod
     def from_environment(cls, root: Place | None = None) -> "Home":
@@ -108,14 +121,49 @@ def folder_name(name: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft to write; it takes the place of `path` whole, or not at all."""
+def replacing(path: Path, *, is_one_of_many: bool = False) -> Iterator[Path]:
+    """Yield a draft to write; it takes the place of `path` whole, or not at all.
+
+    A lock shows that the draft is in use. That takes an open file, so `is_one_of_many` goes without.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
+    _remove_drafts_once(path.parent)
+    unlocked = path.with_name(f".{uuid.uuid4().hex}.draft")
+    with nullcontext(unlocked) if is_one_of_many else _locked(unlocked) as draft:
+        try:
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def remove_if_abandoned(draft: Path) -> None:
+    """A draft that had a lock goes once that is free. Any other, as an earlier release's, once it is old."""
+    with suppress(OSError), draft.open("rb+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if draft.name.endswith(LOCKED_DRAFT) or is_long_idle(draft):
+            draft.unlink()
+
+
+def is_long_idle(path: Path) -> bool:
+    return time.time() - path.stat().st_mtime > LONG_IDLE_SECONDS
+
+
+@contextmanager
+def _locked(draft: Path) -> Iterator[Path]:
+    """It gets the name of a locked draft only once it is one."""
+    with draft.open("xb") as file:
+        with suppress(OSError):  # a file system without locks
+            fcntl.flock(file, fcntl.LOCK_EX)
+            draft = draft.rename(draft.with_suffix(LOCKED_DRAFT))
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+@cache
+def _remove_drafts_once(folder: Path) -> None:
+    """Only by our exact names, since the folder can be the user's."""
+    for draft in folder.glob(".*.draft"):
+        if re.fullmatch(r"\.[0-9a-f]{32}(\.locked)?\.draft", draft.name):
+            remove_if_abandoned(draft)

@@ -8,7 +8,7 @@ import sys
 
 from lostconv_assets.cli.terminal import err
 from lostconv_assets.config.file import load_config
-from lostconv_assets.defs.instance import open_instance
+from lostconv_assets.defs.instance import dagster_home, open_instance
 from lostconv_assets.defs.pages import LOOPBACK
 from lostconv_assets.defs.partitions import configured_models, register
 from lostconv_assets.defs.schedules import check_cron
@@ -26,7 +26,7 @@ def ui(port: int) -> int:
     with open_instance(home) as instance:
         register(instance, configured_models(config))
 
-    environment = os.environ | {"DAGSTER_HOME": str(home.dagster), "LOSTCONV_HOME": str(home.root)}
+    environment = os.environ | {"DAGSTER_HOME": str(dagster_home(home)), "LOSTCONV_HOME": str(home.root)}
     if config.path:
         environment["LOSTCONV_CONFIG"] = str(config.path)
     # It ends when its input closes, which is when Dagster ends.

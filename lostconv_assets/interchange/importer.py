@@ -18,6 +18,7 @@ from lostconv_assets.interchange.record import Malformed, parse_log
 from lostconv_assets.interchange.storage import Imported, conversation_id, store_condition, store_evaluations
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.leftovers import SPOOL_PREFIX
 from lostconv_assets.store.originals import keep_originals
 from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.base import JudgedTask, Task
@@ -53,7 +54,7 @@ class Importer:
 
     def run(self, files: Sequence[Path], instructions: Sequence[str] | None) -> Report:
         self._home.locks.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".importing-", dir=self._home.root) as spool:
+        with TemporaryDirectory(prefix=SPOOL_PREFIX, dir=self._home.root) as spool:
             for file in files:
                 self._sort(file, Path(spool))
             obstacles = self._obstacles()

@@ -20,7 +20,7 @@ def write_logs(files: Mapping[Path, Iterable[Row]]) -> int:
         for path, records in files.items():
             would_be_lost = _keys_in(path)
             with (
-                drafts.enter_context(replacing(path)).open("wb") as raw,
+                drafts.enter_context(replacing(path, is_one_of_many=len(files) > 32)).open("wb") as raw,
                 gzip.GzipFile("", "wb", 6, raw, mtime=0)
                 if path.suffix.lower() == ".gz"
                 else nullcontext(raw) as file,

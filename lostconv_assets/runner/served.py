@@ -5,6 +5,9 @@ import json
 import time
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
+from lostconv_assets.errors import LostconvError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import replacing
 from lostconv_assets.llm.advice import setting
@@ -14,6 +17,7 @@ from lostconv_assets.runner.speakers import Speaker
 
 LOOK_EVERY_SECONDS = 5.0
 NEW_SNAPSHOT = "Run it with a new --snapshot, so that the two are not averaged together."
+_VALUE = TypeAdapter(str)
 
 
 class _FirstSeen:
@@ -27,7 +31,13 @@ class _FirstSeen:
     def value(self) -> str | None:
         # Another run may write it while this one waits for the model's lock.
         if self._value is None and self.path.exists():
-            self._value = json.loads(self.path.read_bytes())
+            try:
+                self._value = _VALUE.validate_json(self.path.read_bytes())
+            except ValidationError:
+                raise LostconvError(
+                    f"{self.path} is damaged. It names the version that gave the model's stored replies. "
+                    "Restore it, or delete it if the model has not changed since."
+                ) from None
         return self._value
 
     def keep(self, value: str | None) -> None:

@@ -33,8 +33,7 @@ class SharedScorer(Scorer):
             if key not in self._kept:
                 self._keep(key, await super()._decide(key, instruction, answer, judge))
         self._under_way.pop(key, None)
-        score, basis = self._kept[key]
-        return Mark(score=score, basis=basis)
+        return self._kept[key]
 
     async def _by_rule(self, instruction: Instruction, answer: str) -> Mark:
         if not self.task.has_slow_scorer:
@@ -43,17 +42,17 @@ class SharedScorer(Scorer):
             return await asyncio.to_thread(self.task.score, instruction, answer)
 
     @cached_property
-    def _kept(self) -> dict[str, tuple[float, str | None]]:
+    def _kept(self) -> dict[str, Mark]:
         kept = {}
         with suppress(FileNotFoundError), self._path.open("rb") as file:
             for line in file:
                 with suppress(ValueError, TypeError):
                     key, score, basis = json.loads(line)
-                    kept[key] = (score, basis)
+                    kept[key] = Mark(score=score, basis=basis)
         return kept
 
     def _keep(self, key: str, mark: Mark) -> None:
-        self._kept[key] = (mark.score, mark.basis)
+        self._kept[key] = mark
         with suppress(OSError):  # it is only a cache
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.open("a") as file:

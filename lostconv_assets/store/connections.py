@@ -14,6 +14,7 @@ from lostconv_assets.records import FORMAT_VERSION
 from lostconv_assets.store.quotes import literal
 
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
+CURE = "Move it away and run again: it is rebuilt from Parquet, but for tables that you made in it by hand."
 
 
 class HeldByWriter(LostconvError):
@@ -37,7 +38,20 @@ def open_warehouse(home: Home) -> Iterator[DuckDBPyConnection]:
     with connection:
         if waiting:
             _show_own_tables(waiting, home)
-        yield connection
+        try:
+            yield connection
+        except (duckdb.Error, LostconvError) as error:
+            if damage := damage_in(home, error):
+                raise damage from None
+            raise
+
+
+def damage_in(home: Home, error: Exception) -> LostconvError | None:
+    """DuckDB finds a damaged block only when it reads it, and then names no file."""
+    if "Corrupt database file" not in str(error) or CURE in str(error):
+        return None
+    files = " or ".join(str(path) for path in (waiting_copy(home), home.warehouse) if path.exists())
+    return LostconvError(f"{files} is damaged. {CURE}")
 
 
 def open_read_only(path: Path) -> DuckDBPyConnection | None:
@@ -50,10 +64,12 @@ def open_read_only(path: Path) -> DuckDBPyConnection | None:
         # The first is how DuckDB refuses when the holder is in this process.
         if isinstance(error, duckdb.ConnectionException) or "Could not set lock" in str(error):
             raise HeldByWriter(f"{path} is open for writing elsewhere. Close it there. ({error})") from None
-        raise LostconvError(
-            f"{path} cannot be opened ({error}). Move it away and run again: it is rebuilt from Parquet."
-        ) from None
-    version = _format_version(connection)
+        raise LostconvError(f"{path} cannot be opened ({error}). {CURE}") from None
+    try:
+        version = _format_version(connection)
+    except duckdb.Error as error:
+        connection.close()
+        raise LostconvError(f"{path} cannot be read ({error}). {CURE}") from None
     if version > FORMAT_VERSION:
         connection.close()
         raise LostconvError(

@@ -23,10 +23,12 @@ from lostconv_assets.store.build import Build
 from lostconv_assets.store.connections import (
     OFFLINE,
     HeldByWriter,
+    damage_in,
     open_read_only,
     open_warehouse,
     waiting_copy,
 )
+from lostconv_assets.store.leftovers import remove_leftovers
 from lostconv_assets.store.manifest import Manifest, read_manifest
 from lostconv_assets.store.models import sql_project
 from lostconv_assets.store.originals import keep_originals
@@ -88,6 +90,7 @@ def publish(home: Home, connect: Connect = connect_plainly, config: Config | Non
     workspace = home.root / ".publishing"
     limits = list(MEMORY_LIMITS)
     with FileLock(home.locks / "publish.lock"):
+        remove_leftovers(home)
         keep_originals(home)
         losses = _at_most_a_few(store_all_calls(home))
         while True:
@@ -99,6 +102,8 @@ def publish(home: Home, connect: Connect = connect_plainly, config: Config | Non
             except (duckdb.Error, LostconvError) as error:
                 if OUT_OF_MEMORY.search(str(error)) and len(limits) > 1:
                     limits.pop(0)
+                elif damage := damage_in(home, error):
+                    raise damage from None
                 elif isinstance(error, LostconvError):
                     raise
                 else:
