@@ -1,6 +1,8 @@
 """How a conversation asks a model, without knowing who answers."""
 
+import asyncio
 from collections.abc import Coroutine, Generator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -61,3 +63,24 @@ def finish(work: Coroutine[Any, Any, Result]) -> Result:
         return result
     work.close()
     raise RuntimeError(f"It waits for {waited_for!r}.")
+
+
+def on_own_loop(work: Coroutine[Any, Any, Result]) -> Result:
+    """As `asyncio.run`, but also from a thread whose loop is running, such as a notebook's."""
+
+    def run() -> Result:
+        # With a factory, the caller's thread keeps the loop that it has set.
+        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+            return runner.run(work)
+
+    if not _is_loop_running():
+        return run()
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(run).result()
+
+
+def _is_loop_running() -> bool:
+    try:
+        return asyncio.get_running_loop().is_running()
+    except RuntimeError:
+        return False

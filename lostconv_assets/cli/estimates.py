@@ -39,6 +39,13 @@ def print_estimates(estimates: dict[str, Estimate], budget_usd: float, console: 
 
 def _still_to_do(estimate: Estimate) -> str:
     n = estimate.n_conversations
+    if estimate.n_to_regrade:
+        return (
+            f": not known in full. A new scorer has yet to regrade "
+            f"{counted(estimate.n_to_regrade, 'stored conversation')}, and a run plays on any whose last "
+            "answer turns wrong. Those calls are not counted here."
+            + (f" At least {counted(n, 'conversation')} still to do." if n else "")
+        )
     if not n and estimate.roles:  # sharding makes calls, but holds no conversation
         return ":"
     return f": {counted(n, 'conversation')} still to do."

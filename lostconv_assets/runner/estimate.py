@@ -1,12 +1,13 @@
 """What a plan still has to spend, by role, if no conversation ends early."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from lostconv_assets.conversation.remedies.base import Remedy
 from lostconv_assets.conversation.users.base import UserSimulator
 from lostconv_assets.grading import labeller
+from lostconv_assets.grading.conclusion import OPEN
 from lostconv_assets.grading.constraint_judge import PROMPTS as CONSTRAINT_PROMPTS
 from lostconv_assets.llm.catalogue import is_reasoning
 from lostconv_assets.llm.ids import LOCAL, split_id
@@ -19,8 +20,9 @@ from lostconv_assets.runner.constraints import ChunkToCheck
 from lostconv_assets.runner.plan import Plan, Selected
 from lostconv_assets.runner.play_jobs import find_pending
 from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.runner.upgrade import outdated_gradings
 from lostconv_assets.store.journal import read_journal
-from lostconv_assets.store.tables import TRANSCRIPTS
+from lostconv_assets.store.tables import SCORES, TRANSCRIPTS, Row
 from lostconv_assets.tasks.base import JudgedTask
 
 # Assumptions, which the command prints beside the figures.
@@ -49,6 +51,8 @@ class RoleEstimate:
 @dataclass
 class Estimate:
     n_conversations: int = 0
+    n_to_regrade: int = 0
+    """Stored under an earlier scorer. Only regrading them shows which need further calls."""
     roles: dict[Role, RoleEstimate] = field(default_factory=dict)
 
     @property
@@ -58,24 +62,22 @@ class Estimate:
 
 def estimate(plan: Plan, pool: ModelPool) -> Estimate:
     total, calls = Estimate(), Counter[tuple[Role, int]]()
+    outdated = outdated_gradings(plan.home, {name: each.task for name, each in plan.gradings.items()})
     for condition in plan.conditions:
         calls_of: dict[str, list[ExpectedCall]] = {}
         for repetition in plan.repetitions:
             if condition.setting.is_script:  # each repetition has its own
                 calls_of.clear()
             pending, _ = find_pending(plan, condition, repetition)
-            paid, last_turns = _already_paid(plan, condition, repetition) if pending else (set(), {})
+            progress = _progress(plan, condition, repetition, outdated) if pending else _Progress()
             for instruction in (selected.instruction for selected in pending):
                 if instruction.instruction_hash not in calls_of:
                     calls_of[instruction.instruction_hash] = list(
                         _calls(plan, condition, instruction, repetition)
                     )
                 key = condition.conversation_id(instruction, repetition)
-                unpaid = [
-                    (speaker.role, tokens)
-                    for speaker, turn, tokens in calls_of[instruction.instruction_hash]
-                    if (key, speaker.role, turn) not in paid and turn <= last_turns.get(key, turn)
-                ]
+                unpaid = progress.unpaid(key, calls_of[instruction.instruction_hash])
+                total.n_to_regrade += key in progress.to_regrade
                 total.n_conversations += bool(unpaid)
                 calls.update(unpaid)
             if plan.constraint_judge and condition.setting.is_recovery:
@@ -88,17 +90,53 @@ def estimate(plan: Plan, pool: ModelPool) -> Estimate:
     return total
 
 
-def _already_paid(
-    plan: Plan, condition: Condition, repetition: int
-) -> tuple[set[tuple[str, Role, int]], dict[str, int]]:
-    """The calls in the chunk's journal, and the last turn of each conversation that was played to its end."""
-    chunk = plan.chunk(condition, repetition)
-    graders = (None, plan.gradings[chunk.task].grader_id)
-    paid = {
-        (e.conversation_id, e.role, e.turn) for e in read_journal(chunk.journal) if e.grader_id in graders
-    }
-    rows = TRANSCRIPTS.read(chunk.transcripts, ["conversation_id", "halt_reason", "turns"])
-    return paid, {row["conversation_id"]: len(row["turns"]) for row in rows if not row["halt_reason"]}
+@dataclass
+class _Progress:
+    """How far a chunk's conversations have come, by their ids."""
+
+    paid: set[tuple[str, Role, int]] = field(default_factory=set)
+    ended: dict[str, Row] = field(default_factory=dict)
+    """The last turn of each that was played to its end."""
+    reopened: set[str] = field(default_factory=set)
+    """Those of them that regrading has left unfinished."""
+    to_regrade: set[str] = field(default_factory=set)
+
+    def unpaid(self, key: str, calls: list[ExpectedCall]) -> list[tuple[Role, int]]:
+        """The role and prompt tokens of each."""
+        if last := self.ended.get(key):
+            played = [call for call in calls if call[1] <= last["turn"]]
+            goes_on = key in self.reopened and not last["is_last"]
+            calls = played + (_calls_after(last, calls) if goes_on else [])
+        return [(who.role, tokens) for who, turn, tokens in calls if (key, who.role, turn) not in self.paid]
+
+
+def _calls_after(last: Row, calls: list[ExpectedCall]) -> list[ExpectedCall]:
+    """A model user can have taken more turns for its shards than the outline does."""
+    n_outlined = max((turn for _, turn, _ in calls), default=0)
+    lag = max(0, last["turn"] + (last["n_shards_left"] or 1) - n_outlined)
+    return [(who, turn + lag, tokens) for who, turn, tokens in calls if turn + lag > last["turn"]]
+
+
+def _progress(plan: Plan, condition: Condition, repetition: int, outdated: Collection[str]) -> _Progress:
+    chunk, grading = plan.chunk(condition, repetition), plan.gradings[condition.task.name]
+    entries = (each for each in read_journal(chunk.journal) if each.grader_id in (None, grading.grader_id))
+    progress = _Progress({(each.conversation_id, each.role, each.turn) for each in entries})
+    rows = SCORES.read(chunk.scores(grading.grading_id), ["conversation_id", "status", "end_reason"])
+    scores = {row["conversation_id"]: row for row in rows}
+    for row in TRANSCRIPTS.read(
+        chunk.transcripts, ["conversation_id", "halt_reason", "turns", "grading_ids"]
+    ):
+        if row["halt_reason"] or not row["turns"]:
+            continue
+        key, last = row["conversation_id"], row["turns"][-1]
+        progress.ended[key] = last
+        if key not in scores and any(each in outdated for each in row["grading_ids"]):
+            progress.to_regrade.add(key)
+        elif key in scores and scores[key]["status"] == "unfinished":
+            progress.reopened.add(key)
+            if scores[key]["end_reason"] != OPEN.reason:  # it needs a new label or ruling
+                progress.paid -= {(key, "labeller", last["turn"]), (key, "judge", last["turn"])}
+    return progress
 
 
 def _constraint_checks(

@@ -1,6 +1,5 @@
 """Finds the evaluations that an earlier scorer graded, and moves each to today's."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from lostconv_assets.calls import on_own_loop
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home
 from lostconv_assets.instructions.stored import stored_instructions
@@ -110,7 +110,7 @@ def _regrade_evaluations(home: Home, folder: str, paths: list[Path], old_id: str
     check_scorable(home, grading.task, _instruction_hashes(chunks))
     GRADINGS.update(GRADINGS.path(home, grading.grading_id), [grading.row()])
     if chunks:
-        asyncio.run(regrade(chunks, old_id, grading))
+        on_own_loop(regrade(chunks, old_id, grading))
     # Last, so that whatever a kill interrupts is found and done again.
     for path, row in rows.items():
         EVALUATIONS.write(path, [row | {"grading_id": grading.grading_id}])

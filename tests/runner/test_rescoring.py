@@ -1,9 +1,13 @@
 """A new scorer never calls the assistant for turns that are stored."""
 
+import asyncio
+
 import pytest
 
+import lostconv as api
 from lostconv_assets.records import Mark
 from lostconv_assets.tasks.registry import task_classes
+from tests.support.installed import install_example  # noqa: F401
 from tests.support.provider import Provider
 from tests.support.sums import configure, helps, rows, run_arguments, write_sums
 
@@ -71,3 +75,43 @@ def test_a_reply_that_breaks_the_rules_fails_alone_and_is_kept(lostconv, monkeyp
 
         assert rows("select distinct status from conversations") == [("completed",)]
         assert len(provider.requests) == rows("select count(*) from turns")[0][0]
+
+
+def test_a_notebook_regrades_and_the_estimate_counts_what_that_reopens(
+    lostconv, stopped_at_turn_two, monkeypatch
+):
+    both = [*SHARDED, "--setting", "recap"]
+    lostconv(*both)
+    lostconv("baseline", "tested")
+    upgrade_scorer(monkeypatch, "1")
+    before = " ".join(lostconv(*both, "--dry-run").out.split())
+    assert "yet to regrade 2 stored conversations" in before
+    assert "0 conversations" not in before
+
+    async def cell():
+        with pytest.raises(api.InputError, match="absent"):
+            api.compare("tested", "absent")
+
+    asyncio.run(cell())
+
+    assert rows("select end_reason from conversations") == [("rescored",)] * 2
+    after = lostconv(*both, "--dry-run").out
+    assert "2 conversations still to do" in after
+    assert "In all: 2 calls" in after
+
+
+def test_the_estimate_counts_a_reopened_conversation_that_outran_its_outline(
+    lostconv,
+    install_example,  # noqa: F811
+    monkeypatch,
+):
+    install_example("typist", ('"".join(letters), shard.shard_id', '"Hm."'))
+    with Provider(lambda request: "It is 210." if len(request.messages) == 8 else "Which?") as provider:
+        configure(tested=provider)
+        write_sums(1)
+        arguments = [*SHARDED, "--user", "typist"]
+        lostconv(*arguments)
+        assert rows("select n_turns, score from conversations") == [(4, 100)]
+        upgrade_scorer(monkeypatch, "1")
+        lostconv("compare", "tested", "tested")
+        assert "1 conversation still to do" in lostconv(*arguments, "--dry-run").out
