@@ -1,5 +1,6 @@
 """Takes a log's labels and answers as grades, for our scorer to mark and conclude."""
 
+import re
 from dataclasses import replace
 
 from lostconv_assets.dialogue import ATTEMPT, Conversation, Grade, Halt
@@ -12,19 +13,36 @@ from lostconv_assets.llm.thinking import split_thinking, without_thinking
 from lostconv_assets.records import FULL_MARKS, Instruction
 from lostconv_assets.tasks.base import Task
 
+LOG_RULES = "2"
+"""Raise it when a log can be graded otherwise by the same scorer. Stored logs are then graded again."""
 UNFINISHED = {
     "not_evaluated": "The log does not hold the answer of every attempt.",
     "rescored": "The log stops, with shards left, at an answer that our scorer does not pass.",
     "cut_short": "The log stops with shards left, and gives no verdict.",
 }
+PLACEHOLDER = re.compile(r"\W*(n/?a|none|null|nan|unknown|no answer|not found)?\W*", re.IGNORECASE)
 
 
-def logged_answer(log: Log, turn: LoggedTurn, task: Task) -> str | None:
+async def _holds_answer(log: Log, number: int, grader: Grader) -> bool:
+    """Null or "N/A" says that the reply had no answer, which cannot be so where it earned a score."""
+    turn = log.turns[number - 1]
+    if not turn.evaluation or "exact_answer" not in turn.evaluation.model_fields_set:
+        return False
+    if not log.verdict_on(turn).has_credit:
+        return True
+    if not (answer := (turn.evaluation.exact_answer or "").strip()):
+        return False
+    if not PLACEHOLDER.fullmatch(answer) and (answer in turn.reply or candidates_of(grader.task, answer)):
+        return True
+    return bool((await grader.mark(answer, number)).score)
+
+
+def _logged_answer(log: Log, turn: LoggedTurn, task: Task, holds_answer: bool) -> str | None:
     """The log's answer. Where it has none, or took it from the thinking, our rules read the reply."""
     if turn.evaluation is None:
         return None
     text = without_thinking(turn.reply)
-    if turn.evaluation.holds_answer:
+    if holds_answer:
         answer = without_thinking(turn.evaluation.exact_answer or "")
         if text == turn.reply or (answer and _is_said_aloud(answer, turn, task)):
             return answer or None
@@ -49,33 +67,48 @@ async def grade_log(
     """`conversation` has the log's turns. It comes back with their grades."""
     end_reason = _end_reason(log, grader.instruction, grader.task)
     halt = _halt(end_reason) if end_reason in UNFINISHED else None
+    # What would have ended a conversation of ours did not end a log that goes on.
+    earlier = (replace(turn, finish_reason="stop") for turn in conversation.turns[:-1])
     # A log that stops early has a last turn, but that is not where the conversation would have ended.
     last = replace(conversation.turns[-1], is_last=not halt, plays_on=False)
-    graded = await grader.settle(
-        Conversation(turns=(*conversation.turns[:-1], last), grades=_grades(log, grader.task), halt=halt)
-    )
+    logged, sought = await _grades(log, grader)
+    graded = await grader.settle(Conversation(turns=(*earlier, last), grades=logged, halt=halt))
     grades = dict(graded.grades)
-    evaluated = [(number, turn.evaluation) for number, turn in enumerate(log.turns, 1) if turn.evaluation]
-    for number, logged in evaluated:
-        # An attempt with no score of its own has the record's, if it is the last.
-        is_inherited = logged.logged_score is None and number == evaluated[-1][0]
-        is_passed, mark = log.logged_score if is_inherited else logged.logged_score, grades[number].mark
-        if is_passed and mark and not mark.score and not logged.exact_answer:  # we cannot find that answer
+    for number in sought:
+        if (mark := grades[number].mark) and not mark.score:  # we cannot find that answer
             grades[number] = replace(grades[number], blocks_score=True, halt=_halt("not_evaluated"))
     conclusion = conclude(grader.task, replace(graded, grades=grades))
+    if _misses_the_pass(log, conclusion):
+        grades[last.turn] = replace(grades[last.turn], blocks_score=True, halt=_halt("not_evaluated"))
+        conclusion = conclude(grader.task, replace(graded, grades=grades))
     if conclusion.end_reason == "out_of_shards":
         conclusion = replace(conclusion, end_reason=end_reason)
     return replace(conversation, grades=grades), conclusion
 
 
-def _grades(log: Log, task: Task) -> dict[int, Grade]:
-    grades, attempts = {}, [turn for turn in log.turns if turn.label == ATTEMPT]
+def _misses_the_pass(log: Log, conclusion: Conclusion) -> bool:
+    """The record earned what we do not give it, and no evaluation shows with which answer."""
+    verdicts = [log.verdict_on(turn) for turn in log.turns]
+    if conclusion.score is None or conclusion.score >= FULL_MARKS:
+        return False
+    if log.is_passed:
+        return not any(each.is_passed for each in verdicts)
+    return log.has_credit and not conclusion.score and not any(each.has_credit for each in verdicts)
+
+
+async def _grades(log: Log, grader: Grader) -> tuple[dict[int, Grade], list[int]]:
+    """By turn; and the turns that earned a score with an answer which the log does not hold."""
+    task, attempts = grader.task, [turn for turn in log.turns if turn.label == ATTEMPT]
+    grades, sought = {}, []
     for number, turn in enumerate(log.turns, 1):
         grade = Grade(turn.label, "logged" if turn.label else None)
         # Where only the last attempt counts, the 0 that the authors log for the others is a placeholder.
         counts = turn.label == ATTEMPT and (turn is attempts[-1] or not task.scores_last_attempt_only)
         try:
-            grade = replace(grade, answer=logged_answer(log, turn, task))
+            holds_answer = await _holds_answer(log, number, grader)
+            grade = replace(grade, answer=_logged_answer(log, turn, task, holds_answer))
+            if not holds_answer and log.verdict_on(turn).has_credit:
+                sought.append(number)
         except Fault as fault:
             grade = replace(grade, blocks_score=counts, halt=Halt.of(fault))
         if counts and turn.evaluation:
@@ -83,7 +116,7 @@ def _grades(log: Log, task: Task) -> dict[int, Grade]:
         elif counts:
             grade = replace(grade, blocks_score=True, halt=_halt("not_evaluated"))
         grades[number] = grade
-    return grades
+    return grades, sought
 
 
 def _halt(end_reason: str) -> Halt:
@@ -105,6 +138,6 @@ def _end_reason(log: Log, instruction: Instruction, task: Task) -> str:
         return "out_of_shards"
     if log.hit_turn_limit:
         return "turn_limit"
-    if last.evaluation and (last.evaluation.is_correct or last.evaluation.logged_score == FULL_MARKS):
+    if last.evaluation and last.evaluation.is_passed:
         return "rescored"
     return "cut_short" if log.logged_score is None else "log_ended"

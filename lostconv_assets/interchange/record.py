@@ -51,14 +51,17 @@ class _Judged(_Part):
         share = self.is_correct if self.score is None else self.score
         return None if share is None else round(FULL_MARKS * min(share, 1), 10)
 
+    @property
+    def is_passed(self) -> bool:
+        return bool(self.is_correct) or self.logged_score == FULL_MARKS
+
+    @property
+    def has_credit(self) -> bool:
+        return bool(self.is_correct or self.logged_score)
+
 
 class LoggedAnswer(_Judged):
     exact_answer: str | None = None
-
-    @property
-    def holds_answer(self) -> bool:
-        """Null says that the reply had no answer, which cannot be so where it earned a score."""
-        return bool(self.exact_answer) or ("exact_answer" in self.model_fields_set and not self.logged_score)
 
 
 class _Label(_Part):
@@ -161,6 +164,13 @@ class Log(_Judged):
         if not turns:
             raise Malformed("trace: holds no reply of the assistant")
         return turns
+
+    def verdict_on(self, turn: LoggedTurn) -> _Judged:
+        """An evaluation with none has the record's, unless a later reply could have earned that."""
+        if turn.evaluation and turn.evaluation.logged_score is None:
+            possible_attempts = [each for each in self.turns if each.label in (ATTEMPT, None)]
+            return self if turn is possible_attempts[-1] else turn.evaluation
+        return turn.evaluation or _Judged()
 
     @property
     def is_single_turn(self) -> bool:

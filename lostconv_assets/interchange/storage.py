@@ -13,6 +13,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import cast
 
+from lostconv_assets.calls import on_own_loop
 from lostconv_assets.dialogue import Turn
 from lostconv_assets.grading.conclusion import Conclusion
 from lostconv_assets.grading.grader import Grader
@@ -20,7 +21,7 @@ from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
 from lostconv_assets.interchange.audit import audit_log
 from lostconv_assets.interchange.catalogue import Catalogue
-from lostconv_assets.interchange.grades import grade_log
+from lostconv_assets.interchange.grades import LOG_RULES, grade_log
 from lostconv_assets.interchange.identity import evaluation_rows, grading_row, model_folder
 from lostconv_assets.interchange.record import Log, parse_log
 from lostconv_assets.records import FinishReason, Instruction
@@ -83,7 +84,7 @@ def store_condition(
             work.append(grade(each, repetitions[each.instruction_hash]))
         return await asyncio.gather(*work)
 
-    graded = asyncio.run(grade_all())
+    graded = on_own_loop(grade_all())
     scores = [each.score_row(grading_id, conclusion) for each, conclusion in graded]
     tables.GRADINGS.update(tables.GRADINGS.path(home, grading["grading_id"]), [grading])
     for table, rows in (
@@ -91,9 +92,9 @@ def store_condition(
         (tables.CONDITIONS, [condition]),
         (tables.TRANSCRIPTS, [each.transcript_row() for each, _ in graded]),
         (tables.EXTRACTED_ANSWERS, [row for each, _ in graded for row in each.label_rows(grading_id)]),
-        (tables.SCORES, scores),
     ):
         table.update(table.path(home, *place), rows)
+    tables.SCORES.update(tables.SCORES.path(home, *place), scores, log_rules=LOG_RULES)
     arrived = {each.conversation_id for each in arrivals}
     return len(merged) - len(stored), [row for row in scores if row["conversation_id"] in arrived]
 

@@ -1,15 +1,17 @@
-"""Scores the imported logs again where an earlier scorer scored them."""
+"""Scores the imported logs again where an earlier scorer, or earlier rules for logs, scored them."""
 
 from filelock import FileLock
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home
 from lostconv_assets.interchange.catalogue import Catalogue
+from lostconv_assets.interchange.grades import LOG_RULES
 from lostconv_assets.interchange.storage import store_condition, store_evaluations
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.runner.upgrade import check_scorable, evaluations_under, outdated_gradings
 from lostconv_assets.runner.watcher import Watcher
-from lostconv_assets.store.tables import CONDITIONS, IMPORTED_PREFIX, LOGS
+from lostconv_assets.store.parquet import read_notes
+from lostconv_assets.store.tables import CONDITIONS, IMPORTED_PREFIX, LOGS, SCORES
 from lostconv_assets.tasks.registry import load_tasks
 from lostconv_assets.tasks.sources import Sources
 
@@ -24,6 +26,11 @@ def regrade_imports(home: Home, watcher: Watcher) -> bool:
         for path, row in evaluations_under(home, outdated_gradings(home, tasks))
         if (folder := path.parent.parent.name).startswith(IMPORTED_PREFIX)
     }
+    for path in LOGS.files(home):
+        place = (path.parent.parent.name, path.parent.name, path.stem)
+        notes = read_notes(SCORES.path(home, *place))
+        if notes and notes.get("log_rules") != LOG_RULES and place[1] in tasks:
+            places.add(place)
     is_changed = False
     for place in sorted(places):
         (condition,) = CONDITIONS.read(CONDITIONS.path(home, *place))

@@ -46,12 +46,12 @@ class Table:
         """Replace the file whole. Each version of it gets a new `revision` note."""
         write_frame(path, pl.DataFrame(rows, schema=self.schema), notes)
 
-    def update(self, path: Path, rows: Sequence[Row]) -> bool:
-        """Write the file unless it holds these rows already. True if it was written."""
+    def update(self, path: Path, rows: Sequence[Row], **notes: str) -> bool:
+        """Write the file unless it holds these rows and notes already. True if it was written."""
         stored, frame = read_frame(path), pl.DataFrame(rows, schema=self.schema)
-        if stored is not None and stored.equals(frame):
+        if stored is not None and stored.equals(frame) and notes.items() <= read_notes(path).items():
             return False
-        write_frame(path, frame, {})
+        write_frame(path, frame, notes)
         return True
 
     def frame(self, paths: Iterable[Path], columns: Sequence[str]) -> pl.DataFrame:

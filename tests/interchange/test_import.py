@@ -1,3 +1,4 @@
+import asyncio
 import dataclasses
 import gzip
 import json
@@ -5,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import lostconv as api
+from lostconv_assets.api.watcher import PythonWatcher
 from lostconv_assets.calls import finish
 from lostconv_assets.grading.grader import Grader
 from lostconv_assets.grading.scorer import Scorer
@@ -14,9 +17,11 @@ from lostconv_assets.interchange.files import read_log_entries
 from lostconv_assets.interchange.grades import grade_log
 from lostconv_assets.interchange.record import Malformed, parse_log
 from lostconv_assets.interchange.storage import logged_turns
+from lostconv_assets.interchange.upgrade import regrade_imports
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.records import Mark
 from lostconv_assets.runner.stored import StoredConversation
+from lostconv_assets.store.tables import SCORES
 from lostconv_assets.tasks.math.task import MathTask
 from lostconv_assets.tasks.sources import Sources
 from tests.support.file_server import serving
@@ -257,7 +262,8 @@ def evaluated(reply, **evaluation):
         (evaluated("There are **210** apples."), ("completed", 100)),
         (evaluated("There are **210** apples.", exact_answer=None), ("completed", 100)),
         (evaluated("Plenty."), ("unfinished", None)),
-        (evaluated("Plenty.", score=0), ("completed", 0)),
+        (evaluated("Plenty.", score=0) | {"is_correct": False, "score": 0}, ("completed", 0)),
+        (evaluated("Plenty.", score=0), ("unfinished", None)),
         (evaluated("[THINK]Perhaps 210.[/THINK]Which apples?", exact_answer="210"), ("completed", 0)),
         (evaluated("<think>Perhaps 210.</think>The answer is 7.", exact_answer="210"), ("completed", 0)),
         (evaluated("<think>Perhaps 210.</think>The answer is 210.", exact_answer="210"), ("completed", 100)),
@@ -319,3 +325,60 @@ def test_a_reply_that_breaks_the_rules_fails_only_its_own_log(home):
     record = log("a", RIGHT)
     del record["trace"][-1]["content"]["exact_answer"]
     assert scored(home, record, Breaks)["status"] == "failed"
+
+
+@pytest.mark.parametrize("verdict", [{"score": 0.0}, {}])
+@pytest.mark.parametrize(
+    "after", [[], [{"role": "log", "content": {"type": "recap-evaluation", "score": 1}}]]
+)
+def test_a_record_that_passes_while_none_of_its_evaluations_does_is_not_a_0(home, verdict, after):
+    record = log("a", "hedge", "hedge", WRONG, conv_type="recap", is_correct=True, score=1.0)
+    record["trace"][-1]["content"] = {"type": "answer-evaluation", "exact_answer": "7"} | verdict
+    record["trace"] += [
+        {"role": "user", "content": "Recap."},
+        {"role": "assistant", "content": "210"},
+        *after,
+    ]
+    row = scored(home, record)
+    assert (row["status"], row["end_reason"], row["score"]) == ("unfinished", "not_evaluated", None)
+    assert scored(home, record | {"is_correct": False, "score": 0})["score"] == 0
+
+
+@pytest.mark.parametrize("placeholder", [" ", "N/A", "none", "see the reply"])
+def test_a_placeholder_that_earned_a_score_is_not_the_answer(home, placeholder):
+    def score(reply, **verdict):
+        return scored(home, evaluated(reply, exact_answer=placeholder, **verdict))["score"]
+
+    assert score("There are 210 apples.") == score("There are 210 apples.", score=None) == 100
+    assert score("Plenty.") is None
+
+
+@pytest.mark.parametrize("ending", ["content_filter", "context_overflow"])
+def test_a_refused_request_ends_a_log_only_at_its_last_turn(home, ending):
+    goes_on, stops = log("a", "refuse", RIGHT), log("a", "refuse")
+    for record in (goes_on, stops):
+        record["trace"][3] |= {"content": "", "finish_reason": ending}
+    found = [scored(home, record) for record in (goes_on, stops)]
+    assert [(row["end_reason"], row["score"]) for row in found] == [("solved", 100), (ending, 0)]
+
+
+def test_logs_are_regraded_inside_a_notebooks_event_loop(load, lostconv, monkeypatch):
+    load(write_logs("a.jsonl", log("a", WRONG, WRONG, RIGHT)))
+    lostconv("baseline", "theirs")
+    monkeypatch.setattr(MathTask, "version", MathTask.version + 1)
+    monkeypatch.setattr(MathTask, "score", lambda *_: Mark(score=0))
+
+    async def cell():
+        return api.compare("baseline", "theirs")
+
+    assert asyncio.run(cell())["judged"]["after"] == 0
+
+
+def test_logs_that_earlier_rules_scored_are_graded_again_under_the_same_ids(load, home):
+    load(write_logs("a.jsonl", evaluated("There are 210 apples.", exact_answer="N/A")))
+    [path] = SCORES.files(home)
+    [right] = SCORES.read(path)
+    SCORES.write(path, [right | {"score": 0.0, "end_reason": "out_of_shards"}])
+
+    assert [regrade_imports(home, PythonWatcher()) for _ in range(2)] == [True, False]
+    assert (SCORES.read(path), right["score"]) == ([right], 100)
