@@ -1,6 +1,7 @@
 """Settings and users of other packages, in a run and in an episode."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -148,3 +149,25 @@ def test_a_plugin_keeps_its_name_over_a_later_built_in_but_cannot_take_a_release
     install_example("goal_last", ("goal-last", "sharded"))
     with pytest.raises(api.InputError, match="'sharded' is taken by a built-in setting"):
         api.Episode(apples, "sharded")
+
+
+@pytest.mark.parametrize("asks", ["[await {0}, await {0}]", "await __import__('asyncio').gather({0}, {0})"])
+def test_a_question_repeated_in_a_turn_is_paid_once(lostconv, install_example, tested, apples, home, asks):
+    def install(asks):
+        twice = asks.format('ask("Reword it.", shard.text)')
+        install_example("typist", ASKS[0], (ASKS[1][0], f"Utterance(shard.text + str({twice}),"))
+
+    install(asks)
+    write_sums(1)
+    replies = iter("abcdefghijkl")
+    tested.helper.respond = lambda request: next(replies)
+    flags = ["--setting", "sharded", "--user", "typist", "--helper", "helper", "--labeller", "rules"]
+    for _ in range(2):
+        assert lostconv(*run_arguments(*flags)).code == 0
+        shutil.rmtree(home.parquet)
+    assert (len(tested.helper.requests), len(tested.requests)) == (3, 3)
+
+    install("[await {0}, await {0}]")
+    replies = iter("abcdef")
+    episode = api.Episode(apples, user="typist", helper=lambda messages: next(replies))
+    assert stepped(episode) == said(tested.requests[-1].messages)
