@@ -33,6 +33,9 @@ class Shard(Record):
     fields: dict[str, Any] = {}
     """The shard's other keys in the file."""
 
+    def __hash__(self) -> int:
+        return hash((self.shard_id, self.text))
+
     @property
     def is_verbatim(self) -> bool:
         """A simulated user may choose when to give it, but not its words."""
@@ -52,6 +55,9 @@ class Instruction(Record):
     """The record's other keys in the file, such as its question and reference."""
     provenance: dict[str, Any] = {}
     """Who wrote or checked it. Not content, so editing it pays for nothing again."""
+
+    def __hash__(self) -> int:
+        return hash((self.instruction_id, self.task, self.shards))
 
     @cached_property
     def instruction_hash(self) -> str:

@@ -1,10 +1,13 @@
 """Two evaluations, paired by instruction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from numbers import Real
 from typing import Any
 
+from lostconv_assets.api.arguments import as_text
 from lostconv_assets.api.watcher import PythonWatcher
 from lostconv_assets.config.file import load_config
+from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home, Place
 
 
@@ -13,7 +16,7 @@ def compare(
     b: str,
     *,
     instructions: Place | None = None,
-    tasks: str | Sequence[str] = (),
+    tasks: str | Iterable[str] | None = None,
     common: bool = False,
     margin: float | None = None,
     home: Place | None = None,
@@ -40,6 +43,16 @@ def compare(
     """
     from lostconv_assets.regression.pairs import Pairing, as_json, compare_named
 
-    chosen = [tasks] if isinstance(tasks, str) else list(tasks)
-    pairing = Pairing(a, b, str(instructions) if instructions else None, chosen, common, margin)
+    if not isinstance(margin, Real | None):
+        raise InputError(f"margin: must be a number, not {type(margin).__name__}")
+    given = (
+        ()
+        if tasks is None
+        else [tasks]
+        if isinstance(tasks, str) or not isinstance(tasks, Iterable)
+        else tasks
+    )
+    chosen, source = [as_text("tasks", each) for each in given], str(instructions) if instructions else None
+    points = None if margin is None else float(margin)
+    pairing = Pairing(as_text("a", a), as_text("b", b), source, chosen, common, points)
     return as_json(*compare_named(pairing, Home.from_environment(home), load_config(config), PythonWatcher()))

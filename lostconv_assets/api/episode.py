@@ -5,12 +5,14 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any, Self
+from numbers import Integral
+from typing import Any, Self, SupportsIndex
 
 from pydantic import ValidationError
 
+from lostconv_assets.api.arguments import as_text
 from lostconv_assets.api.instructions import task_of
-from lostconv_assets.api.scores import AnyReply, as_reply, needs_a_judge
+from lostconv_assets.api.scores import AnyReply, as_reply, needs_a_judge, readable
 from lostconv_assets.calls import Call, with_system_prompt
 from lostconv_assets.config.fields import describe
 from lostconv_assets.conversation import episode as core
@@ -65,7 +67,8 @@ class Episode:
     Args:
         instruction: One from `load_instructions`.
         setting: Any that `--setting` takes.
-        seed: Decides what the setting leaves to chance. Seed 0 is the first run of `lostconv run`.
+        seed: Decides what the setting leaves to chance. Seed 0 is the first run of `lostconv run`,
+            but for `shuffle-concat`, where a run's order depends on the model too.
         user: `scripted`, a plugin's user, or a function that asks the model which plays the user.
         helper: The function that a plugin's user asks, if it asks a model.
         judge: The function that asks the judge, where the task has one.
@@ -87,7 +90,7 @@ class Episode:
         self,
         instruction: Instruction,
         setting: str = "sharded",
-        seed: int = 0,
+        seed: SupportsIndex = 0,
         *,
         user: str | AskModel = "scripted",
         helper: AskModel | None = None,
@@ -95,15 +98,15 @@ class Episode:
         home: Place | None = None,
     ) -> None:
         task = task_of(instruction, home)
-        self.instruction, self.setting, self.seed = instruction, setting, seed
+        if not isinstance(seed, Integral) or not task.playable_shards(instruction):
+            raise InputError("An episode needs an instruction with shards, and a whole number as its seed.")
+        self.instruction, self.setting, self.seed = instruction, as_text("setting", setting), int(seed)
         self._given: dict[str, Any] = {"user": user, "helper": helper, "judge": judge, "home": home}
         self._models: dict[Role, AskModel | None] = {
             "user": user if callable(user) else helper,
             "judge": judge,
         }
-        chosen, simulator = _setting(setting), _user("model" if callable(user) else user)
-        if not isinstance(seed, int) or not task.playable_shards(instruction):
-            raise InputError("An episode needs an instruction with shards, and a whole number as its seed.")
+        chosen, simulator = _setting(setting), _user("model" if callable(user) else as_text("user", user))
         if not (task.has_fixed_history or chosen.suits(task)):
             raise InputError(f"The {task.name} task has no {setting} setting: its shards keep their form.")
         if simulator.calls_a_turn and not self._models["user"]:
@@ -145,13 +148,14 @@ class Episode:
         """Grades the assistant's reply, and has the user go on.
 
         Args:
-            reply: The text, or the assistant's message as a dictionary.
+            reply: The text, or the assistant's message as a dictionary or in a list of one.
 
         Raises:
-            Fault: A scorer or plugin failed. After any error the episode is as it was before the step.
+            Fault: A scorer or plugin failed, or the reply holds no text but, say, tool calls. After any
+                error the episode is as it was before the step.
         """
         n_turns = len(self._waiting().conversation.turns)
-        self._drive(self._now, as_reply(reply))
+        self._drive(self._now, self._read(reply))
         return self._result(n_turns + 1)
 
     async def areset(self) -> list[Message]:
@@ -162,7 +166,7 @@ class Episode:
     async def astep(self, reply: AnyReply) -> StepResult:
         """As `step`, without holding up the event loop."""
         n_turns = len(self._waiting().conversation.turns)
-        await self._adrive(self._now, as_reply(reply))
+        await self._adrive(self._now, self._read(reply))
         return self._result(n_turns + 1)
 
     def save(self) -> str:
@@ -215,6 +219,9 @@ class Episode:
         if self._now.unanswered is None:
             raise InputError(f"The episode {'is done' if self.done else 'has not begun'}. Call `reset`.")
         return self._now
+
+    def _read(self, reply: AnyReply) -> Reply:
+        return readable(as_reply(reply), self._grader.task.takes_tool_calls)
 
     def _drive(self, start: core.Episode[Conversation], reply: Reply | None) -> None:
         episode = replace(start)

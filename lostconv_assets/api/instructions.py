@@ -4,6 +4,7 @@ import os
 import warnings
 from functools import lru_cache
 
+from lostconv_assets.api.arguments import as_text
 from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.home import Home, Place
 from lostconv_assets.prompts import Prompts
@@ -30,7 +31,8 @@ def load_instructions(source: Place, *, home: Place | None = None) -> list[Instr
     from lostconv_assets.instructions.validation import fetch_and_validate
 
     found = Home.from_environment(home)
-    [validation] = fetch_and_validate([load_set(os.fspath(source), found)], found, warnings.warn)
+    name = as_text("source", os.fspath(source) if isinstance(source, os.PathLike) else source)
+    [validation] = fetch_and_validate([load_set(name, found)], found, warnings.warn)
     for warning in validation.warnings:
         warnings.warn(warning, stacklevel=2)
     valid = [row.instruction for row in validation.rows if row.is_valid]

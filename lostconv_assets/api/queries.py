@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from lostconv_assets.api.arguments import as_text
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home, Place
 from lostconv_assets.store.quotes import identifier
@@ -26,7 +27,7 @@ def query(sql: str, *, home: Place | None = None) -> "pl.DataFrame":
     Example:
         >>> query("select model, setting, avg(performance) from metrics group by all")
     """
-    with connected_for(sql, Home.from_environment(home)) as warehouse:
+    with connected_for(as_text("sql", sql), Home.from_environment(home)) as warehouse:
         return frame(warehouse, sql)
 
 

@@ -3,12 +3,12 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lostconv_assets.api.scores import AnyReply, as_reply
-from lostconv_assets.calls import Call, Suspending
+from lostconv_assets.api.arguments import as_text
+from lostconv_assets.api.scores import AnyReply, as_reply, readable
+from lostconv_assets.calls import Call, Suspending, on_own_loop
 from lostconv_assets.conversation.remedies.base import Remedy
 from lostconv_assets.conversation.remedies.registry import remedies
 from lostconv_assets.conversation.remedies.rewrite import rewrite
@@ -38,7 +38,7 @@ def apply_remedy(name: str, messages: Sequence[Message], ask: AskQuestion | None
     Example:
         >>> sent = apply_remedy("user-turns-only", chat)
     """
-    remedy, messages = _remedy(name), list(messages)
+    remedy, messages = _remedy(as_text("name", name)), list(messages)
     roles = [each.get("role") if _is_text(each) else None for each in messages]
     roles = roles[roles[:1] == ["system"] :]
     if roles != ["user", "assistant"] * (len(roles) // 2) + ["user"]:
@@ -47,11 +47,7 @@ def apply_remedy(name: str, messages: Sequence[Message], ask: AskQuestion | None
         )
     if remedy.calls_a_turn and ask is None:
         raise InputError(f"The remedy {name} asks a model. Give it a function as `ask`.")
-    # On a loop of its own, since a plugin may use asyncio and the caller's loop may be running.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(
-            asyncio.run, rewrite(remedy, messages, _Asking(ask), roles.count("user"))
-        ).result()
+    return on_own_loop(rewrite(remedy, messages, _Asking(ask), roles.count("user")))
 
 
 @dataclass
@@ -62,8 +58,9 @@ class _Asking(Suspending):
         assert self.function
         *system, message = (each["content"] for each in call.messages)
         try:
-            said = self.function("".join(system), message)
-            return as_reply(await said if inspect.isawaitable(said) else said)
+            # In a thread, since a plain function may start a loop of its own.
+            said = await asyncio.to_thread(self.function, "".join(system), message)
+            return readable(as_reply(await said if inspect.isawaitable(said) else said))
         except Exception as error:
             raise Fault(f"`ask` failed: {scrub(repr(error))}") from error
 

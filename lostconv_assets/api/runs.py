@@ -29,6 +29,9 @@ CONVERSATIONS = f"""
     select * from conversations where {_PLANNED} and instruction_hash in (select unnest($instructions))
     order by model, task, list_position($conditions, condition_id), instruction_id, repetition"""
 
+PLURALS = {"model": "models", "task": "tasks", "setting": "settings", "remedy": "remedies"}
+"""The command's flags whose keys have another name."""
+
 
 @dataclass(frozen=True)
 class Results:
@@ -43,6 +46,8 @@ class Results:
     """False if a fault or the budget left a conversation without a score. Run it again to go on."""
     cost_usd: float | None
     """What this run paid. None if it called only models that have no price."""
+    n_unpriced_calls: int
+    """This run's calls that `cost_usd` leaves out, since their model has no price."""
 
 
 def run(*, home: Place | None = None, config: Place | None = None, **options: Any) -> Results:
@@ -66,6 +71,8 @@ def run(*, home: Place | None = None, config: Place | None = None, **options: An
     from lostconv_assets.api.launcher import make_ready, prepare, validation_warnings
 
     options, watcher = {name: _plain(value) for name, value in options.items()}, PythonWatcher()
+    if flag := next((name for name in options if name in PLURALS), None):
+        raise InputError(f"{flag}: is not a known key. Use `{PLURALS[flag]}`, which takes a name or a list.")
     models = options.pop("models", None)
     models = [models] if isinstance(models, str) else models
     if models is not None and not (
@@ -115,14 +122,17 @@ def _carry_out(launch: "Launch", model_runs: "list[ModelRun]") -> Results:
         "gradings": [each.grading_id for plan in plans for each in plan.gradings.values()],
     }
     evaluations = sets | {"evaluations": [each.evaluation_id for plan in plans for each in plan.evaluations]}
-    is_unknown = any(each.n_calls for each in spendings) and all(
-        e.n_calls == e.n_unpriced_calls for e in spendings
-    )
+    n_calls, n_unpriced = sum(e.n_calls for e in spendings), sum(e.n_unpriced_calls for e in spendings)
+    if 0 < n_unpriced < n_calls:
+        launch.watcher.warn(
+            f"`cost_usd` leaves out {n_unpriced:,} of {n_calls:,} calls, which have no price."
+        )
     with open_warehouse(launch.home) as warehouse:
         return Results(
             metrics=frame(warehouse, METRICS, planned | sets),
             leaderboard=frame(warehouse, LEADERBOARD, evaluations),
             conversations=frame(warehouse, CONVERSATIONS, planned | hashes),
             is_complete=all(each.is_complete for each in model_runs),
-            cost_usd=None if is_unknown else sum(each.cost_usd for each in spendings),
+            cost_usd=None if 0 < n_unpriced == n_calls else sum(each.cost_usd for each in spendings),
+            n_unpriced_calls=n_unpriced,
         )

@@ -1,23 +1,23 @@
 """Scores one reply by rule, as a run grades a single turn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lostconv_assets.api.instructions import task_of
 from lostconv_assets.calls import finish
 from lostconv_assets.dialogue import Conversation, Turn
-from lostconv_assets.errors import Fault, InputError
+from lostconv_assets.errors import Fault, InputError, Unreadable
 from lostconv_assets.grading.conclusion import conclude
 from lostconv_assets.grading.grader import Grader
 from lostconv_assets.grading.scorer import Scorer
 from lostconv_assets.home import Place
-from lostconv_assets.llm.contents import valid_text
+from lostconv_assets.llm.contents import read_contents
 from lostconv_assets.llm.thinking import split_thinking
 from lostconv_assets.records import Instruction, Reply
 from lostconv_assets.tasks.base import JudgedTask, Task
 
-AnyReply = str | Mapping[str, Any] | None
-"""Text, or an assistant's message in OpenAI's shape."""
+AnyReply = str | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
+"""Text, a list of text parts, or an assistant's message in OpenAI's shape, alone or in a list."""
 
 
 def score(instruction: Instruction, reply: AnyReply, *, home: Place | None = None) -> float:
@@ -25,12 +25,12 @@ def score(instruction: Instruction, reply: AnyReply, *, home: Place | None = Non
 
     Args:
         instruction: One from `load_instructions`.
-        reply: The text, or the assistant's message as a dictionary. Thinking is left out.
+        reply: The text, or the assistant's message as a dictionary or in a list of one. Thinking is left out.
         home: Where a benchmark's files were downloaded to, if the task reads any.
 
     Raises:
         InputError: The task needs a judge, or cannot be scored on this machine.
-        Fault: The scorer failed on this reply, which therefore has no score.
+        Fault: The reply has no score: the scorer failed, or it holds no text but, say, tool calls.
 
     Example:
         >>> score(instruction, "That makes 12 jars.")
@@ -41,7 +41,7 @@ def score(instruction: Instruction, reply: AnyReply, *, home: Place | None = Non
         raise InputError(
             f"The {task.name} task is scored by a model. Give an Episode a `judge`, or use `run`."
         )
-    read = as_reply(reply)
+    read = readable(as_reply(reply), task.takes_tool_calls)
     graded = grade_reply(task, instruction, read.text_with_tool_calls if task.takes_tool_calls else read.text)
     conclusion = conclude(task, graded)
     if conclusion.score is None:
@@ -60,16 +60,41 @@ def needs_a_judge(task: Task) -> bool:
 
 def as_reply(given: AnyReply) -> Reply:
     """As a provider's reply is read."""
-    message = given if isinstance(given, Mapping) else {"content": given}
-    content, calls = message.get("content"), message.get("tool_calls") or None
+    if isinstance(given, list | tuple) and len(given) == 1 and not _is_part(given[0]):
+        given = given[0]
+    message = dict(given) if isinstance(given, Mapping) else {"content": given}
+    content, calls = message.get("content"), message.get("tool_calls") or []
     if not (
-        isinstance(content, str | None)
+        (isinstance(content, str | None) or (isinstance(content, list) and all(map(_is_part, content))))
+        and given != []
         and ("content" in message or calls)
         and message.get("role", "assistant") == "assistant"
-        and (not calls or (isinstance(calls, list) and all(isinstance(each, dict) for each in calls)))
+        and (isinstance(calls, list) and all(map(_is_call, calls)))
+        and isinstance(message.get("function_call"), dict | None)
     ):
-        raise InputError("A reply must be text, or an assistant's message with text under `content`.")
-    text, thoughts = split_thinking(valid_text(content or ""))
+        raise InputError(
+            "A reply must be text, text parts, or one assistant's message with either under `content`."
+        )
+    contents = read_contents(message)
+    text, thoughts = split_thinking(contents.text)
     return Reply(
-        text=text.strip() if thoughts else text, thinking="\n\n".join(thoughts) or None, tool_calls=calls
+        text=text.strip() if thoughts or contents.reasoning else text,
+        thinking="\n\n".join(filter(None, [contents.reasoning, *thoughts])) or None,
+        tool_calls=contents.tool_calls or None,
+        unread=None if text.strip() else contents.besides_text,
     )
+
+
+def readable(reply: Reply, takes_tool_calls: bool = False) -> Reply:
+    """Raises `Unreadable` for a reply that a run would not score."""
+    if reply.unread and not (takes_tool_calls and reply.tool_calls):
+        raise Unreadable(f"The reply cannot be read, since it holds {reply.unread}.")
+    return reply
+
+
+def _is_part(value: object) -> bool:
+    return isinstance(value, dict) and "type" in value and "role" not in value
+
+
+def _is_call(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("function"), dict | None)

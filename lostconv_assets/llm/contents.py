@@ -22,6 +22,15 @@ class Contents:
     other_kinds: list[str] = field(default_factory=list)
     """The kinds of part that hold neither."""
 
+    @property
+    def besides_text(self) -> str | None:
+        """In words, what it holds that may be an answer, for a reply with no text."""
+        if self.tool_calls:
+            return "only tool calls"
+        if self.other_kinds:
+            return f"only content of the kind {self.other_kinds[0][:40]!r}"
+        return "only thinking (reasoning_content), which is never scored" if self.reasoning.strip() else None
+
 
 def read_contents(message: dict[str, Any]) -> Contents:
     contents = Contents(reasoning=_words(next(filter(None, map(message.get, REASONING_FIELDS)), None)))

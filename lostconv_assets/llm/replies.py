@@ -85,14 +85,10 @@ def _read(body: Body, request: Request, price: Price | None, states_cost: bool =
 
 def _unread(contents: Contents, native_reason: str, n_written: int) -> str | None:
     """What a reply with no text holds instead, if that may be an answer."""
-    if contents.tool_calls:
-        return "only tool calls"
-    if contents.other_kinds:
-        return f"only content of the kind {contents.other_kinds[0][:40]!r}"
-    if "_call" in native_reason.lower():
+    if "_call" in native_reason.lower() and not (contents.tool_calls or contents.other_kinds):
         return "only a tool call, which the server could not parse"
-    if contents.reasoning.strip():
-        return "only thinking (reasoning_content), which is never scored"
+    if contents.besides_text:
+        return contents.besides_text
     if not contents.text and n_written > MOST_TOKENS_OF_NOTHING:
         return f"{n_written:,} tokens, none of which came as text"
     return None

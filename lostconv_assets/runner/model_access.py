@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from lostconv_assets.errors import Interrupted, RunStopped
 from lostconv_assets.llm.pool import ModelPool
@@ -19,6 +19,8 @@ from lostconv_assets.runner.roles import check_room
 from lostconv_assets.runner.served import ServedVersion
 from lostconv_assets.runner.speakers import Speaker
 
+LOCK_POLL_SECONDS = 0.2
+
 
 class ModelAccess:
     def __init__(self, launch: Launch, speaker: Speaker) -> None:
@@ -29,6 +31,7 @@ class ModelAccess:
         self.served = ServedVersion(self._journal_folder, speaker)
         self._held = ExitStack()
         self._running_loop: asyncio.AbstractEventLoop | None = None
+        self._interruption: Interrupted | None = None
 
     def check(self, speaker: Speaker) -> None:
         """Raise InputError for a speaker that could not be called. Sends nothing."""
@@ -47,6 +50,7 @@ class ModelAccess:
 
     def interrupt(self, interruption: Interrupted) -> None:
         """From another thread: no further call is made, and those in flight are saved."""
+        self._interruption = interruption
         if (loop := self._running_loop) is None:
             self.pool.stop(interruption)
         else:
@@ -94,9 +98,16 @@ class ModelAccess:
             lock.acquire(blocking=False)
         except Timeout:
             self.launch.watcher.say(f"Another run is using {self.speaker.model.name}. Waiting for it to end.")
-            lock.acquire()
+            self._wait_for(lock)
         self._held.callback(lock.release)
         return self._unlocked_client()
+
+    def _wait_for(self, lock: BaseFileLock) -> None:
+        while self._interruption is None:
+            with suppress(Timeout):
+                lock.acquire(timeout=LOCK_POLL_SECONDS)
+                return
+        raise self._interruption
 
     def _unlocked_client(self) -> Client:
         launch = self.launch

@@ -10,6 +10,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import lostconv
@@ -215,7 +216,16 @@ def test_a_judged_task_takes_a_judge():
         (lambda each: lostconv.score(each, 210), "must be text"),
         (lambda each: lostconv.score(each, {"text": RIGHT}), "must be text"),
         (lambda each: lostconv.score(each, {"role": "user", "content": RIGHT}), "must be text"),
-        (lambda each: lostconv.score(each, [{"role": "assistant", "content": RIGHT}]), "must be text"),
+        (lambda each: lostconv.score(each, [{"role": "assistant", "content": RIGHT}] * 2), "must be text"),
+        (lambda each: lostconv.score(each, [{"role": "user", "content": RIGHT}]), "must be text"),
+        (lambda each: lostconv.score(each, []), "must be text"),
+        (lambda each: Episode(each, ["sharded"]), "setting: must be a string"),
+        (lambda each: Episode(each, user=["scripted"]), "user: must be a string"),
+        (lambda each: lostconv.apply_remedy(["restate"], []), "name: must be a string"),
+        (lambda each: lostconv.compare("a", "b", margin="5"), "margin: must be a number"),
+        (lambda each: lostconv.compare("a", "b", tasks=5), "tasks: must be a string"),
+        (lambda each: lostconv.query(None), "sql: must be a string"),
+        (lambda each: lostconv.load_instructions(None), "source: must be a string"),
     ],
 )
 def test_bad_input_names_its_cause(apples, misuse, cause):
@@ -268,3 +278,12 @@ def test_the_import_loads_no_heavy_library():
     heavy = {"dagster", "polars", "duckdb", "litellm", "pandas", "numpy", "aiohttp", "httpx", "sqlglot"}
     assert "lostconv" in loaded.split()
     assert heavy.isdisjoint(loaded.split())
+
+
+def test_a_trainers_shapes_of_reply_seed_and_key_are_taken(apples):
+    parts = [{"type": "text", "text": "The answer "}, {"type": "text", "text": "is 210."}]
+    message = {"role": "assistant", "content": parts}
+    for reply in (parts, [{"type": "text", "text": RIGHT}], message, [message], [{"content": RIGHT}]):
+        assert lostconv.score(apples, reply) == play(Episode(apples), reply)[0].score == 100
+    assert Episode(apples, seed=np.int64(1)).save() == Episode(apples, seed=1).save()
+    assert {apples: 1, NOTE: 2}[pickle.loads(pickle.dumps(apples))] == 1

@@ -5,17 +5,20 @@ import asyncio
 import inspect
 import json
 import os
+import threading
 from pathlib import Path
 
 import duckdb
 import polars as pl
 import pytest
+from filelock import FileLock
 
 import lostconv as api
+from lostconv_assets.api.watcher import PythonWatcher
 from lostconv_assets.defs.instance import open_instance
 from lostconv_assets.home import Home
 from tests.support import stand_ins
-from tests.support.provider import Provider
+from tests.support.provider import Provider, Status
 from tests.support.sums import adds_up, configure, forgets, instruction, run_arguments, write_sums
 
 PRICED = "input_usd_per_million = 0\noutput_usd_per_million = 1000\nmax_tokens = 10\nconcurrency = 1"
@@ -103,7 +106,7 @@ def test_an_interrupt_saves_the_call_in_flight_and_stops(no_dagster):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"model": "tested"}, "model: is not a known key"),
+        ({"model": "tested"}, "model: is not a known key. Use `models`"),
         ({"models": []}, "models: must be"),
         ({"runs": 0}, "runs: "),
         ({"instructions": "absent.json"}, "absent.json"),
@@ -123,6 +126,7 @@ def test_compare_and_query_give_what_the_commands_do(lostconv):
         api.run(models=["good", "bad"], instructions=write_sums(12), settings="sharded", runs=1)
     found = api.compare("good", "bad", tasks="math")
     assert found == json.loads(lostconv("compare", "good", "bad", "--format", "json").out)
+    assert api.compare("good", "bad", tasks=None) == found
     assert (found["verdict"], found["judged"]["change"]) == ("regressed", pytest.approx(-100))
     with pytest.raises(api.InputError, match="absent"):
         api.compare("good", "absent")
@@ -190,3 +194,66 @@ def test_each_public_function_documents_its_arguments_with_an_example():
         assert [
             each for each in inspect.signature(public).parameters if f"{each}: " not in public.__doc__
         ] == []
+
+
+def test_an_interrupt_ends_the_wait_for_another_run(no_dagster, home, monkeypatch):
+    with Provider(adds_up) as provider:
+        configure(tested=provider)
+        options = {"models": "tested", "instructions": write_sums(1), "settings": "full"}
+        api.run(runs=1, **options)
+        [folder] = home.journal.iterdir()
+        monkeypatch.setattr(
+            PythonWatcher, "say", lambda _, text: "Waiting" in text and _thread.interrupt_main()
+        )
+        with FileLock(home.locks / f"{folder.name}.lock", thread_local=False) as other_run:
+            gives_up = threading.Timer(10, other_run.release)
+            gives_up.start()
+            with pytest.raises(KeyboardInterrupt):
+                api.run(runs=2, **options)
+            gives_up.cancel()
+            assert other_run.is_locked
+    assert len(provider.requests) == 1
+
+
+def test_a_cost_that_leaves_out_a_model_says_so(no_dagster, capsys):
+    with Provider(adds_up) as priced, Provider(adds_up) as unpriced:
+        configure(PRICED, priced=priced, unpriced=unpriced)
+        results = api.run(models=["priced", "unpriced"], instructions=write_sums(1), settings="full", runs=1)
+    assert (results.cost_usd > 0, results.n_unpriced_calls) == (True, 1)
+    assert "`cost_usd` leaves out 1 of 2 calls" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        {"tool_calls": [{"id": "1", "type": "function", "function": {"name": "say", "arguments": "210"}}]},
+        {"reasoning_content": "It is 210."},
+    ],
+)
+def test_a_reply_that_a_run_cannot_read_is_no_reward_of_0(no_dagster, apples, held):
+    message = {"role": "assistant", "content": None} | held
+    body = {"model": "m", "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+    with Provider(lambda _: Status(200, body)) as provider:
+        configure(tested=provider)
+        results = api.run(models="tested", instructions=write_sums(1), settings="full", runs=1)
+    assert results.conversations.select("end_reason", "score").rows() == [("unreadable_reply", None)]
+
+    episode = api.Episode(apples, "full")
+    episode.reset()
+    for grade in (
+        lambda: api.score(apples, message),
+        lambda: episode.step(message),
+        lambda: asyncio.run(episode.astep(message)),
+    ):
+        with pytest.raises(api.Fault, match="holds only"):
+            grade()
+    assert episode.step(message | {"content": "210"}).score == 100
+
+
+def test_a_remedys_ask_may_run_a_loop_of_its_own_inside_a_notebooks():
+    chat = [{"role": role, "content": "Hi."} for role in ("user", "assistant", "user")]
+
+    async def cell():
+        return api.apply_remedy("restate", chat, lambda *_: asyncio.run(asyncio.sleep(0, "Greet me.")))
+
+    assert asyncio.run(cell()) == [{"role": "user", "content": "Greet me."}]
