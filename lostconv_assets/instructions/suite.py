@@ -32,6 +32,11 @@ _ONE_CONTEXT = threading.Lock()
 
 def run_suite(tables: Mapping[str, pl.DataFrame], task_names: Collection[str]) -> dict[str, Any]:
     """Great Expectations' result for each check, in the order of `CHECKS`."""
+    results = _validate(tables, _expectations(task_names))
+    return {check: results[check] for check in CHECKS}
+
+
+def _validate(tables: Mapping[str, pl.DataFrame], by_table: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     import great_expectations as gx
     import pandas as pd
     from great_expectations.data_context.types import base
@@ -44,7 +49,7 @@ def run_suite(tables: Mapping[str, pl.DataFrame], task_names: Collection[str]) -
     results = {}
     with _ONE_CONTEXT:
         source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas("set")
-        for table, expectations in _expectations(task_names).items():
+        for table, expectations in by_table.items():
             for check, expectation in expectations.items():
                 expectation.meta = {"check": check, "table": table}
             # Not `to_pandas`, which needs pyarrow.
@@ -58,7 +63,7 @@ def run_suite(tables: Mapping[str, pl.DataFrame], task_names: Collection[str]) -
                 if not result.success and len(_indices(result)) != result.result.get("unexpected_count"):
                     raise LostconvError(f"The shard validity suite could not run: {result.exception_info}")
                 results[_meta(result)["check"]] = result
-    return {check: results[check] for check in CHECKS}
+    return results
 
 
 def _expectations(task_names: Collection[str]) -> dict[str, dict[str, Any]]:

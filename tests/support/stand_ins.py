@@ -71,16 +71,26 @@ def _publish(home, watcher, config):
 
 
 def remember_validations(monkeypatch):
-    """Great Expectations takes over a tenth of a second over any rows, and many tests give it equal ones."""
-    known = {}
+    """An expectation takes 10 ms over any rows, and many tests give it equal columns."""
+    known, validate = {}, suite._validate
 
-    def run_suite(tables, task_names):
-        key = repr(([table.rows() for table in tables.values()], sorted(task_names)))
-        if key not in known:
-            known[key] = suite.run_suite(tables, task_names)
-        return known[key]
+    def key(frame, expectation):
+        columns = getattr(expectation, "column_list", None) or [expectation.column]
+        read = frame.select(column for column in columns if column in frame.columns)
+        return repr((expectation.configuration.kwargs, type(expectation), read.rows()))
 
-    monkeypatch.setattr("lostconv_assets.instructions.validation.run_suite", run_suite)
+    def validate_new(tables, by_table):
+        keys, new = {}, {}
+        for table, expectations in by_table.items():
+            for check, expectation in expectations.items():
+                keys[check] = check, key(tables[table], expectation)
+                if keys[check] not in known:
+                    new.setdefault(table, {})[check] = expectation
+        if new:
+            known.update((keys[check], result) for check, result in validate(tables, new).items())
+        return {check: known[each] for check, each in keys.items()}
+
+    monkeypatch.setattr(suite, "_validate", validate_new)
 
 
 def build_tables_when_read(monkeypatch, folder):
