@@ -1,12 +1,13 @@
 """Warns of conditions whose simulated user or labeller slips too often."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 import polars as pl
 
 from lostconv_assets.defs.resources import Warehouse
-from lostconv_assets.defs.steps import checked, explaining_failure
+from lostconv_assets.defs.steps import AnyContext, Event, checked, explaining_failure
 from lostconv_assets.store.rows import fetch_frame
 
 ASSET = "simulator_audit"
@@ -23,7 +24,7 @@ SPECS = [
     dg.AssetCheckSpec(
         name,
         asset=ASSET,
-        description=f"{claim}: in every condition, {rate} is at most {most:.0%}. It is skipped if no "
+        description=f"{claim}: in every condition, {rate} is at most {most:.0%}. It is not evaluated if no "
         "condition has that rate.",
     )
     for name, (rate, most, claim) in THRESHOLDS.items()
@@ -31,10 +32,13 @@ SPECS = [
 
 
 @dg.multi_asset_check(name="simulator_checks", specs=SPECS, can_subset=True)
-def checks(
-    context: dg.AssetCheckExecutionContext, lostconv_warehouse: Warehouse
-) -> Iterator[dg.AssetCheckResult]:
-    with explaining_failure(context), lostconv_warehouse.get_connection() as connection:
+def checks(context: dg.AssetCheckExecutionContext, lostconv_warehouse: Warehouse) -> Iterator[Any]:
+    with explaining_failure(context):
+        yield from results(context, lostconv_warehouse)
+
+
+def results(context: AnyContext, warehouse: Warehouse) -> Iterator[Event]:
+    with warehouse.get_connection() as connection:
         audit = fetch_frame(connection, f"select * from {ASSET} where is_latest_grading order by all")
     for check in SPECS:
         rate, most, _ = THRESHOLDS[check.name]
@@ -46,4 +50,4 @@ def checks(
             for row in offending.iter_rows(named=True)
         ]
         if measured.height:
-            yield from checked(context, check, findings, threshold=most, n_measured=measured.height)
+            yield checked(context, check, findings, threshold=most, n_measured=measured.height)

@@ -179,6 +179,6 @@ def _assets(context: dg.AssetExecutionContext, run: ModelRun, outcome: Outcome) 
 def _cut_off(context: dg.AssetExecutionContext, outcome: Outcome) -> Iterator[Event]:
     if outcome.n_replies:
         findings = [outcome.cut_off_warning] if outcome.cut_off_warning else []
-        yield from checked(
+        yield checked(
             context, FEW_CUT_OFF, findings, n_cut_off=outcome.n_cut_off, n_replies=outcome.n_replies
         )

@@ -44,8 +44,16 @@ SPECS = [
         skippable=True,
     ),
     *sharding.specs(list(SOURCES)),
-    validation.spec([*ORIGINS, "generated_shards", *SOURCES]),
+    validation.spec(["instruction_sets"]),
 ]
+# Dagster asks for no materialization of an external parent. Any other that is unused gets a warning.
+instruction_sets = dg.AssetSpec(
+    "instruction_sets",
+    deps=[*ORIGINS, sharding.GENERATED, *SOURCES],
+    group_name="shards",
+    description="The sets that the last run chose under `instructions`, with the benchmarks that they need. "
+    "Each run loads these itself, so there is nothing to materialize first.",
+)
 
 
 @dg.multi_asset(specs=SPECS, check_specs=[*validation.CHECKS, sharding.NONE_UNDECIDED], can_subset=True)
@@ -82,6 +90,7 @@ def _used_by(launch: Launch, context: dg.AssetExecutionContext) -> Iterator[Even
     for name, origins in ORIGINS.items():
         if sets := [each for each in launch.sets if each.origin in origins]:
             yield _sets(name, sets, context)
+    yield _sets("instruction_sets", launch.sets, context)
 
 
 def _asked_for(launch: Launch, context: dg.AssetExecutionContext) -> Iterator[Event]:

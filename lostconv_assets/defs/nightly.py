@@ -122,7 +122,5 @@ def _checks(context: dg.AssetExecutionContext, launcher: Launcher) -> Iterator[E
     moving = launcher.config.nightly.moving
     if standing := history.last_verdicts({*moving, *(check.model for check in last_night)}):
         regressed = [check.summary for check in standing if check.verdict == "regressed"]
-        yield from checked(context, NO_REGRESSION, regressed, dg.AssetCheckSeverity.ERROR)
-    yield from checked(
-        context, ALL_JUDGED, [each.summary for each in last_night if each.verdict == "no verdict"]
-    )
+        yield checked(context, NO_REGRESSION, regressed, dg.AssetCheckSeverity.ERROR)
+    yield checked(context, ALL_JUDGED, [each.summary for each in last_night if each.verdict == "no verdict"])

@@ -73,7 +73,7 @@ def shard(
         yield _result(context, VERIFIED if verifies else GENERATED, run)
     if verifies:
         undecided = [run.shortfall] if run.shortfall else []
-        yield from checked(context, NONE_UNDECIDED, undecided, dg.AssetCheckSeverity.ERROR)
+        yield checked(context, NONE_UNDECIDED, undecided, dg.AssetCheckSeverity.ERROR)
     if run.shortfall or not run.n_kept:
         raise Shortfall(run.shortfall or f"No instruction was kept. {run.report_path} gives each reason.")
 

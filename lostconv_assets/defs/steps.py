@@ -11,6 +11,7 @@ from lostconv_assets.defs.metadata import verbatim
 from lostconv_assets.defs.resources import for_the_launchpad
 from lostconv_assets.errors import Interrupted, LostconvError
 
+AnyContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 Event = (
     dg.MaterializeResult[None]
     | dg.AssetCheckResult
@@ -39,28 +40,25 @@ def materialized(context: dg.AssetExecutionContext, name: str, metadata: Mapping
 
 
 def checked(
-    context: dg.AssetExecutionContext | dg.AssetCheckExecutionContext,
+    context: AnyContext,
     check: dg.AssetCheckSpec,
     findings: Sequence[str],
     severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN,
     /,
     **metadata: Any,
-) -> Iterator[dg.AssetCheckResult]:
-    """The result of a check that the run asks for. It passes if there are no findings."""
-    if check.key in context.selected_asset_check_keys:
-        if findings:
-            metadata["findings"] = verbatim(for_the_launchpad("\n".join(findings[:MOST_LISTED])))
-        yield dg.AssetCheckResult(
-            asset_key=check.asset_key,
-            check_name=check.name,
-            passed=not findings,
-            severity=severity,
-            metadata={"n_findings": len(findings), **metadata},
-        )
+) -> dg.AssetCheckResult | dg.AssetCheckEvaluation:
+    """A check's result, also outside the step's selection. It passes if there are no findings."""
+    metadata["n_findings"] = len(findings)
+    if findings:
+        metadata["findings"] = verbatim(for_the_launchpad("\n".join(findings[:MOST_LISTED])))
+    result: dict[str, Any] = {"passed": not findings, "severity": severity, "metadata": metadata}
+    is_planned = check.key in context.selected_asset_check_keys
+    kind = dg.AssetCheckResult if is_planned else dg.AssetCheckEvaluation
+    return kind(asset_key=check.asset_key, check_name=check.name, **result)
 
 
 @contextmanager
-def explaining_failure(context: dg.AssetExecutionContext | dg.AssetCheckExecutionContext) -> Iterator[None]:
+def explaining_failure(context: AnyContext) -> Iterator[None]:
     """The run page gets the cause in words. A run that is stopped by hand ends as cancelled."""
     try:
         yield
@@ -73,7 +71,7 @@ def explaining_failure(context: dg.AssetExecutionContext | dg.AssetCheckExecutio
         raise dg.Failure(for_the_launchpad(str(error)), allow_retries=False) from error
 
 
-def mark_cancelled(context: dg.AssetExecutionContext | dg.AssetCheckExecutionContext) -> None:
+def mark_cancelled(context: AnyContext) -> None:
     run = context.instance.get_run_by_id(context.run.run_id)
     if run and run.status != dg.DagsterRunStatus.CANCELING:
         context.instance.report_run_canceling(run, "Stopped by hand.")

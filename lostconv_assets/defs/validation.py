@@ -29,7 +29,7 @@ NONE_REJECTED = dg.AssetCheckSpec(
     "no_row_failed_verification",
     asset=ASSET,
     description="No instruction was rejected by `verified_shards`. One that was still runs. The check is "
-    "skipped if none has been verified.",
+    "not evaluated if none has been verified.",
 )
 GUARD = dg.AssetCheckSpec(
     "each_task_has_a_valid_row",
@@ -77,10 +77,10 @@ def validate(context: dg.AssetExecutionContext, launch: Launch) -> Iterator[Even
         links = {name: dg.MetadataValue.url(f"{url}#{check.name}") for name, url in pages.items()}
         failed = (row for row in rows if check.name in row.problems)
         findings = [f"{row.instruction.instruction_id}: {row.problems[check.name]}" for row in failed]
-        yield from checked(context, check, findings, **links)
+        yield checked(context, check, findings, **links)
     if rows:
         doubts = [f"{row.instruction.instruction_id}: {' '.join(row.doubts)}" for row in rows if row.doubts]
-        yield from checked(context, NO_DOUBTS, doubts)
+        yield checked(context, NO_DOUBTS, doubts)
     verified = [
         (row.instruction.instruction_id, found)
         for row in rows
@@ -88,9 +88,7 @@ def validate(context: dg.AssetExecutionContext, launch: Launch) -> Iterator[Even
     ]
     if verified:
         rejected = [f"{name}: {found.detail}" for name, found in verified if found.verdict == "rejected"]
-        yield from checked(context, NONE_REJECTED, rejected, n_verified=len(verified))
-    yield from checked(
-        context, GUARD, [launch.obstacle] if launch.obstacle else [], dg.AssetCheckSeverity.ERROR
-    )
+        yield checked(context, NONE_REJECTED, rejected, n_verified=len(verified))
+    yield checked(context, GUARD, [launch.obstacle] if launch.obstacle else [], dg.AssetCheckSeverity.ERROR)
     if launch.obstacle:
         raise LostconvError(launch.obstacle)

@@ -1,19 +1,19 @@
 """One asset for each table in sql/, all published in one step."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 import dagster as dg
 from duckdb import DuckDBPyConnection
 
+from lostconv_assets.defs import audit
 from lostconv_assets.defs.previews import shown_of
 from lostconv_assets.defs.resources import Launcher, Warehouse
-from lostconv_assets.defs.steps import Event, checked, explaining_failure, is_selected, materialized
+from lostconv_assets.defs.steps import Event, checked, explaining_failure, materialized
 from lostconv_assets.store.models import SqlModel, sql_models
 from lostconv_assets.store.own_models import OTHER_ASSETS, OwnModel, OwnSql
-from lostconv_assets.store.warehouse import Publication, publish
+from lostconv_assets.store.warehouse import publish
 from lostconv_assets.tasks.registry import all_sources
 
-IS_BUILT = "is_built"
 NIGHTLY_TABLE = "nightly_verdicts"
 """It belongs to the step of `nights`: here, all the tables would be skipped whenever no night is run."""
 ASSET_BY_PARQUET_TABLE = {
@@ -46,22 +46,14 @@ def tables(own: OwnSql) -> dg.AssetsDefinition:
     """Ours, and those of the user's own SQL files."""
     ours = [spec(model) for model in sql_models() if model.name != NIGHTLY_TABLE]
     theirs = _own_specs(own)
-    checks = [
-        dg.AssetCheckSpec(IS_BUILT, asset=each.key, description="Its SQL ran at the last publish.")
-        for each in theirs
-    ]
+    checks = [_is_built(each.key) for each in theirs]
 
     @dg.multi_asset(name="warehouse", specs=[*ours, *theirs], check_specs=checks, can_subset=True)
     def publish_tables(
         context: dg.AssetExecutionContext, launcher: dg.ResourceParam[Launcher], lostconv_warehouse: Warehouse
     ) -> Iterator[Event]:
         with explaining_failure(context):
-            publication = yield from published(context, launcher, lostconv_warehouse)
-        for check in checks:
-            name = check.asset_key.to_user_string()
-            cause = publication.broken.get(name, "Its file is gone. Reload the code location.")
-            findings = [] if name in publication.row_counts else [cause]
-            yield from checked(context, check, findings, dg.AssetCheckSeverity.ERROR)
+            yield from published(context, launcher, lostconv_warehouse)
 
     return publish_tables
 
@@ -80,16 +72,18 @@ def _own_specs(own: OwnSql) -> list[dg.AssetSpec]:
     ]
 
 
+def _is_built(table: dg.AssetKey) -> dg.AssetCheckSpec:
+    return dg.AssetCheckSpec("is_built", asset=table, description="Its SQL ran at the last publish.")
+
+
 def _layout(model: SqlModel | OwnModel) -> dict[str, object]:
     # Only DuckDB knows the types. Each materialization adds them.
     columns = [dg.TableColumn(name, "", comment) for name, comment in model.columns.items()]
     return {"dagster/column_schema": dg.TableSchema(columns), "unique_key": ", ".join(model.key)}
 
 
-def published(
-    context: dg.AssetExecutionContext, launcher: Launcher, warehouse: Warehouse
-) -> Generator[Event, None, Publication]:
-    """A publish renews every table, so each is reported, whether or not it was selected."""
+def published(context: dg.AssetExecutionContext, launcher: Launcher, warehouse: Warehouse) -> Iterator[Event]:
+    """A publish renews every table, so each is reported with its checks, whether or not it was selected."""
     home, watcher = launcher.home, launcher.watcher
     publication = publish(home, config=launcher.config)
     for warning in publication.warnings:
@@ -99,18 +93,20 @@ def published(
             f"Another process has {home.warehouse} open for writing, so the fresh results wait in "
             f"{publication.path}. lostconv reads them there; the next run after it closes updates the file."
         )
-    names = [name for name in publication.row_counts if name != NIGHTLY_TABLE or is_selected(context, name)]
     with warehouse.get_connection() as connection:
         schemas = _schemas(connection)
-        shown = {name: shown_of(connection, name) for name in names}
-    for name in names:
+        shown = {name: shown_of(connection, name) for name in publication.row_counts}
+    for name in publication.row_counts:
         metadata = {
             "dagster/row_count": publication.row_counts[name],
             "dagster/column_schema": schemas[name],
             "file": dg.MetadataValue.path(publication.path),
         }
         yield materialized(context, name, metadata | shown[name])
-    return publication
+    for name in sorted({*publication.row_counts, *publication.broken} - {each.name for each in sql_models()}):
+        causes = [publication.broken[name]] if name in publication.broken else []
+        yield checked(context, _is_built(dg.AssetKey(name)), causes, dg.AssetCheckSeverity.ERROR)
+    yield from audit.results(context, warehouse)
 
 
 def _schemas(connection: DuckDBPyConnection) -> dict[str, dg.TableSchema]:

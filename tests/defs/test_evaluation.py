@@ -41,10 +41,10 @@ def test_a_run_turns_green_only_what_it_made_with_the_counts_of_the_warehouse(la
 
     assert (run.status, run.failures) == ("SUCCESS", [])
     assert run.planned <= run.green.keys()
-    assert run.green.keys() - run.planned == {"custom_shards"}
+    assert run.green.keys() - run.planned == {"custom_shards", "instruction_sets", "nightly_verdicts"}
     assert not run.green.keys() & {*SOURCES, "released_shards", "generated_shards", "nights"}
     counts = {name: metadata["dagster/row_count"] for name, metadata in run.green.items()}
-    assert (counts.pop("custom_shards"), counts.pop("validated_shards")) == (2, 2)
+    assert {counts.pop(name) for name in ("custom_shards", "instruction_sets", "validated_shards")} == {2}
     assert (counts.pop("transcripts"), counts.pop("scores"), count("conversations")) == (12, 12, 12)
     assert counts.pop("extracted_answers") == count("turns where label is not null")
     assert counts == {table: count(table) for table in counts}
