@@ -8,8 +8,9 @@ from lostconv_assets.cli.terminal import out
 from lostconv_assets.config.file import load_config
 from lostconv_assets.home import Home
 from lostconv_assets.regression.baseline import all_baselines
-from lostconv_assets.regression.names import open_names
+from lostconv_assets.regression.names import full_name, open_names
 from lostconv_assets.runner import offerings
+from lostconv_assets.store.markers import forgotten_evaluations
 from lostconv_assets.store.tables import Row
 from lostconv_assets.text import plain
 
@@ -19,6 +20,7 @@ INTERNAL = {"assistant_id", "condition_ids", "judged_sets", "judged_slots", "ove
 def list_(kind: str, output_format: str) -> int:
     rows = {
         "evaluations": _evaluations,
+        "forgotten": _forgotten,
         "prompts": lambda: offerings.list_prompts(load_config()),
         "tasks": offerings.list_tasks,
         "settings": offerings.list_settings,
@@ -29,8 +31,14 @@ def list_(kind: str, output_format: str) -> int:
         print(json.dumps(rows, indent=2))
     elif kind == "evaluations":
         _print_evaluations(rows)
-    else:
+        if n_forgotten := len(_forgotten()):
+            out.print(
+                f"{n_forgotten:,} more {'is' if n_forgotten == 1 else 'are'} in `lostconv list forgotten`."
+            )
+    elif rows:
         _print_plainly(rows)
+    else:
+        out.print("Nothing is forgotten.")
     return 0
 
 
@@ -50,6 +58,18 @@ def _evaluations() -> list[Row]:
             }
             for each in names.evaluations
         ]
+
+
+def _forgotten() -> list[Row]:
+    return [
+        {
+            "name": full_name(row["label"], row["evaluation_id"]),
+            "evaluation_id": row["evaluation_id"],
+            "forgotten_at": f"{row['forgotten_at']:%Y-%m-%dT%H:%M:%SZ}",
+            "description": row["description"],
+        }
+        for row in forgotten_evaluations(Home.from_environment())
+    ]
 
 
 def _print_evaluations(rows: list[Row]) -> None:

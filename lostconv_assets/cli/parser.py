@@ -15,10 +15,10 @@ GROUPS = {
     "Run": ("doctor", "run", "ui", "worker"),
     "Read results": ("list", "report", "show", "query"),
     "Find regressions": ("compare", "baseline", "nightly"),
-    "Manage results": ("import", "export"),
+    "Manage results": ("forget", "merge", "import", "export"),
     "Score your own replies": ("score",),
 }
-LISTS = ("evaluations", "prompts", "tasks", "settings", "users", "remedies")
+LISTS = ("evaluations", "forgotten", "prompts", "tasks", "settings", "users", "remedies")
 EPILOG = """`lostconv COMMAND --help` gives a command's flags.
 State is kept in LOSTCONV_HOME (default ./lostconv_data).
 Exit codes: 0 done, 1 incomplete or regressed, 2 bad usage or input."""
@@ -89,6 +89,17 @@ def _add_commands(commands: Commands) -> None:
         "--instructions", required=True, metavar="SET", help="a file, a folder, starter or released"
     )
     score.add_argument("--replies", required=True, metavar="FILE", help="JSON Lines of {task_id, reply}")
+
+    forget = _command(commands, "forget", "Take an evaluation out of the results. No reply is erased.")
+    forget.add_argument("name", metavar="NAME", help="a name from `lostconv list`")
+    forget.add_argument("--undo", action="store_true", help="bring back one from `lostconv list forgotten`")
+    forget.add_argument("--even-if-pinned", action="store_true", help="forget it though it is a baseline")
+
+    merge = _command(commands, "merge", "Bring in another home's results, to compare with your own.")
+    merge.add_argument("other", metavar="HOME", help="the other LOSTCONV_HOME; it is only read")
+    merge.add_argument(
+        "--as", dest="owner", metavar="NAME", help="goes before names that clash; default: its folder's name"
+    )
 
     logs = _command(commands, "import", "Add conversation logs in the authors' format to the warehouse.")
     logs.add_argument(

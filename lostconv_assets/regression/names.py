@@ -15,6 +15,8 @@ from lostconv_assets.home import Home
 from lostconv_assets.regression.aliases import Aliases
 from lostconv_assets.regression.listing import StoredEvaluation, stored_evaluations
 from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.markers import forgotten_evaluations
+from lostconv_assets.store.tables import Row
 from lostconv_assets.store.warehouse import open_warehouse, publish
 
 SHORTEST_ID = 6
@@ -29,6 +31,7 @@ class Names:
         self.warehouse, self.home, self._watcher = warehouse, home, watcher
         self.aliases = Aliases(home, config, watcher)
         self.evaluations = stored_evaluations(warehouse)
+        self._forgotten_names = {name for row in forgotten_evaluations(home) for name in row["short_names"]}
         self.by_id = {each.evaluation_id: each for each in self.evaluations}
 
     def of(self, evaluation_id: str) -> str:
@@ -36,7 +39,10 @@ class Names:
         if (stored := self.by_id.get(evaluation_id)) is None:
             return evaluation_id
         candidates = (stored.label, full_name(stored.label, evaluation_id))
-        return next((name for name in candidates if self._current(name) == [stored]), evaluation_id)
+        return next((name for name in candidates if self.means_only(name, stored)), evaluation_id)
+
+    def means_only(self, name: str, stored: StoredEvaluation) -> bool:
+        return self._current(name) == [stored]
 
     def knows(self, name: str) -> bool:
         return bool(self._matches(name))
@@ -47,6 +53,9 @@ class Names:
             for doubt in filter(None, (self.aliases.doubt(each) for each in found if _is_worded(each, name))):
                 self._watcher.warn(doubt)
             return found
+        if forgotten := find_forgotten(self.home, name):
+            undo = full_name(forgotten[-1]["label"], forgotten[-1]["evaluation_id"])
+            raise InputError(f"{name} is forgotten. To bring it back: lostconv forget --undo {undo}")
         if older := self._matches(name):
             raise InputError(
                 f"{name} has no results with its settings as they are now. Run it, or name earlier ones in "
@@ -95,6 +104,9 @@ class Names:
         current = [each for each in found if not self.aliases.edits(each)]
         if name != found[0].stem and found[0].snapshot != snapshot:
             current = current or exact  # the name of another snapshot asks for the past
+        if name in self._forgotten_names:  # it does not pass to a variant or to logs
+            meant = (each for each in current if each.label == name or each.snapshot == snapshot)
+            return list(filter(self.aliases.is_plain, meant))
         current = _preferring(current, lambda each: each.snapshot == snapshot)
         return _preferring(current, self.aliases.is_plain)
 
@@ -113,6 +125,13 @@ def open_names(home: Home, config: Config, watcher: Watcher) -> Iterator[Names]:
             watcher.warn(warning)
     with open_warehouse(home) as warehouse:
         yield Names(warehouse, home, config, watcher)
+
+
+def find_forgotten(home: Home, name: str) -> list[Row]:
+    """Their marks."""
+    marks = forgotten_evaluations(home)
+    found = [row for row in marks if name == row["label"] or has_id(name, row["label"], row["evaluation_id"])]
+    return [row for row in marks if name in row["short_names"]] or found
 
 
 def full_name(label: str, evaluation_id: str) -> str:

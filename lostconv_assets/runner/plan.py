@@ -11,6 +11,7 @@ from lostconv_assets.runner.conditions import Condition
 from lostconv_assets.runner.evaluation import Evaluation
 from lostconv_assets.runner.gradings import Grading
 from lostconv_assets.runner.speakers import Speaker
+from lostconv_assets.store.markers import bring_back, merge_mark
 from lostconv_assets.store.tables import CONDITIONS, EVALUATIONS, GRADINGS, Row, Table
 
 
@@ -121,6 +122,11 @@ class Plan:
 
     def store(self) -> None:
         """Save the specification beside the results that it will make."""
+        bring_back(self.home, [each.evaluation_id for each in self.evaluations])
+        for each in self.conditions:  # what is run here is this home's own from now on
+            merge_mark(self.home, self.model_folder, each.task.name, each.condition_id).unlink(
+                missing_ok=True
+            )
         for evaluation in self.evaluations:
             for condition in evaluation.conditions:
                 grading, place = self.gradings[condition.task.name], (self.model_folder, condition.task.name)

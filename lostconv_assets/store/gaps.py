@@ -8,6 +8,7 @@ UNSTORED_CONVERSATIONS = """
         count(distinct conversation_id)
     from llm_calls
     anti join conversations using (conversation_id)
+    anti join forgotten_conversations using (conversation_id)
     where conversation_id is not null
     group by split_part(partition_id, '/', 1)
     order by all"""

@@ -1,7 +1,8 @@
 """Keeps outside `parquet/` each file in it that the journal cannot make again, and puts it back.
 
-These are the files of imported logs, the sets of instructions, the gradings that they name, and the nights'
-verdicts. All code reads and writes them in `parquet/`, as earlier releases do, so any release can use the
+These are the files of imported logs and of merged results that are kept apart, the sets of instructions, the
+gradings, the marks of what is forgotten, and the nights' verdicts.
+All code reads and writes them in `parquet/`, as earlier releases do, so any release can use the
 home. A file is copied whole or not at all and none is removed, so a kill at any point loses nothing.
 """
 
@@ -19,7 +20,7 @@ from lostconv_assets.store.nightly_table import NIGHTLY_VERDICTS
 from lostconv_assets.store.parquet import Damaged, read_frame, read_notes, write_frame
 
 # What a file refers to comes before it.
-SHARED_TABLES = (tables.INSTRUCTIONS, tables.GRADINGS)
+SHARED_TABLES = (tables.INSTRUCTIONS, tables.GRADINGS, tables.FORGOTTEN)
 IMPORTED_TABLES = (
     tables.LOGS,
     tables.CONDITIONS,
@@ -45,6 +46,8 @@ def keep_originals(home: Home) -> None:
 def _pairs(home: Home) -> Iterator[tuple[Path, Path]]:
     patterns = [f"{table.name}/**/[!.]*.parquet" for table in SHARED_TABLES]
     patterns += [f"{table.name}/{tables.IMPORTED_PREFIX}*/*/[!.]*.parquet" for table in IMPORTED_TABLES]
+    merged = (*IMPORTED_TABLES, tables.CONSTRAINTS)
+    patterns += [f"{table.name}/{tables.MERGED_PREFIX}*/*/[!.]*.parquet" for table in merged]
     for pattern in patterns:
         found = {path.relative_to(top) for top in (home.parquet, home.imports) for path in top.glob(pattern)}
         for path in sorted(found):

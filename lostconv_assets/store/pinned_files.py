@@ -33,6 +33,7 @@ TABLES = (
     tables.TRANSCRIPTS,
     tables.LLM_CALLS,
     tables.EVALUATIONS,
+    tables.FORGOTTEN,
     tables.CONDITIONS,
     tables.GRADINGS,
     tables.INSTRUCTIONS,

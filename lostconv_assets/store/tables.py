@@ -21,6 +21,8 @@ Row = dict[str, Any]
 
 IMPORTED_PREFIX = "imported."
 """Starts the model folder of imported logs. `folder_name` makes no dot, so no model of ours can have it."""
+MERGED_PREFIX = "merged."
+"""Starts the model folder of another home's results that are kept apart from one's own."""
 
 TEXT, INTEGER, REAL, FLAG, TIME = (
     pl.String(),
@@ -139,6 +141,18 @@ EVALUATIONS = Table(
         "setting": TEXT,
         "condition_id": TEXT,
         "grading_id": TEXT,
+    },
+)
+
+# One file for each task of a forgotten evaluation, named for it. It is emptied when that is undone.
+FORGOTTEN = Table(
+    "forgotten",
+    {
+        "evaluation_id": TEXT,
+        "label": TEXT,
+        "short_names": pl.List(TEXT),  # those that meant it and no other
+        "description": TEXT,
+        "forgotten_at": TIME,
     },
 )
 

@@ -26,7 +26,8 @@ select
     partition_id,
     overrides,
     terms_json
-from parquet_conditions;
+from parquet_conditions
+anti join (from stg_forgotten where is_whole) using (condition_id);
 
 comment on table conditions is 'One row is a condition: an assistant on a task in a setting.';
 comment on column conditions.condition_id is 'Hashes everything that is sent, apart from the instruction.';

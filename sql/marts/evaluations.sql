@@ -11,7 +11,8 @@ select
     condition_id,
     grading_id,
     partition_id
-from parquet_evaluations;
+from parquet_evaluations
+anti join parquet_forgotten using (partition_id, evaluation_id);
 
 comment on table evaluations is
     'One row names the condition and grading that stand for a task and setting in an evaluation.';

@@ -13,7 +13,8 @@ select
     basis,
     if(basis = 'judge', judge, null) as judge,
     partition_id
-from listed;
+from listed
+semi join graded_conversations using (conversation_id, grading_id);
 
 comment on table kept_constraints is
     'One row is a shard after the first, and whether the final answer kept it. Recovery settings only.';

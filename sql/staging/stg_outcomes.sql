@@ -23,15 +23,15 @@ with asked as (
         ] as empty_turns,
         [stored.turn for stored in turns if stored.is_planted] as planted_turns,
         [{'turn': stored.turn, 'twist': stored.twist} for stored in turns if stored.twist is not null] as twists,
-        len(grading_ids) as n_gradings,
         unnest(grading_ids) as grading_id,
         generate_subscripts(grading_ids, 1) as grading_number
     from parquet_transcripts
 )
 
 select
-    asked.* exclude (halt_reason, error, n_stored_turns, n_gradings),
-    asked.grading_number = asked.n_gradings as is_latest_grading,
+    asked.* exclude (halt_reason, error, n_stored_turns),
+    asked.grading_number = max(asked.grading_number) over (partition by asked.conversation_id)
+        as is_latest_grading,
     coalesce(scores.status, 'unfinished') as status,
     coalesce(scores.end_reason, asked.halt_reason, 'not_scored') as end_reason,
     if(scores.status is null, asked.error, scores.error) as error,
@@ -42,4 +42,6 @@ select
     arg_max(scores.status, asked.grading_number) over (partition by asked.conversation_id)
         is not distinct from 'skipped' as cannot_fit
 from asked
+anti join (select condition_id, unnest(forgotten_gradings) as grading_id from stg_forgotten)
+    using (condition_id, grading_id)
 left join parquet_scores as scores using (conversation_id, grading_id);

@@ -1,0 +1,1 @@
+"""Forgetting evaluations, and merging homes."""
