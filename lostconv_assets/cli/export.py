@@ -33,6 +33,11 @@ def export(path: str, models: list[str] | None, tasks: list[str] | None) -> int:
         exporter = Exporter(home, config, names.warehouse)
         meant = [each for name in models or [] for each in names.find_all(name)]
         ids = {key for each in meant for key in each.condition_ids} if models else None
+        if meant and (n_other := exporter.count_otherwise_graded([each.evaluation_id for each in meant])):
+            watcher.warn(
+                f"{n_other:,} conversations were last graded for another evaluation, and are written "
+                "with its labels and scores. Run this one again, which is free, to make its own the latest."
+            )
         files = defaultdict(list)
         for condition in exporter.conditions(ids, tasks):
             files[target / _file_name(condition) if is_folder else target].append(condition)

@@ -42,6 +42,11 @@ CONVERSATIONS = """
     from conversations left join gradings using (grading_id)
     where condition_id = $id and status = 'completed'
     order by repetition, instruction_id, conversation_id"""
+OTHERWISE_GRADED = """
+    select count(*) from conversations
+    semi join (from evaluations where list_contains($ids, evaluation_id)) using (condition_id)
+    anti join (from evaluations where list_contains($ids, evaluation_id)) using (condition_id, grading_id)
+    where status = 'completed'"""
 TURNS = """
     with chosen as (
         select conversation_id, grader_id from conversations left join gradings using (grading_id)
@@ -91,6 +96,10 @@ class Exporter:
         if not chosen:
             raise InputError("There is no completed conversation to export.")
         return chosen
+
+    def count_otherwise_graded(self, evaluation_ids: Sequence[str]) -> int:
+        """The conversations that these share with another evaluation, whose grading is the latest."""
+        return int(self._warehouse.execute(OTHERWISE_GRADED, {"ids": evaluation_ids}).fetchall()[0][0])
 
     def records(self, condition: Row) -> Iterator[Row]:
         if condition["origin"] == "imported":

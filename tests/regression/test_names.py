@@ -105,6 +105,15 @@ def test_a_refusal_names_the_setting_and_ignores_an_unused_judge(lostconv, serve
 
 
 @pytest.mark.slow
+def test_an_export_says_when_its_scores_are_another_evaluations(lostconv, server):
+    bare_run("tested", **SHARDED)
+    bare_run("tested", **SHARDED, labeller="helper")
+    for row in listed(lostconv):
+        warned = "last graded for another" in lostconv("export", "x.jsonl", "--model", row["name"]).err
+        assert warned == (row["labeller"] == "rules")
+
+
+@pytest.mark.slow
 def test_every_command_takes_every_name_that_list_prints(lostconv, server):
     edit(server, 'system_prompt = "Be careful."')
     bare_run("tested", **SHARDED)
