@@ -76,22 +76,24 @@ def _print_evaluations(rows: list[Row]) -> None:
     if not rows:
         out.print("No evaluation is stored. `lostconv run` makes one.")
         return
+    # Set-ups are long and often alike, so they go below the table and leave the names room.
+    setups = list(dict.fromkeys(row["description"] for row in rows))
     table = new_table((), ())
-    # A name is there to be copied, so it is the last to be folded.
-    table.add_column("Name", overflow="fold", min_width=min(max(len(row["name"]) for row in rows), 40))
-    for heading in ("Sets", "Scored", "Played", "Set-up"):
+    for heading in ("Name", "Sets", "Scored", "Played", "Set-up"):
         table.add_column(heading, overflow="fold")
     for row in rows:
         n_all = row["n_completed"] + row["n_failed"] + row["n_unfinished"]
-        marks = ["baseline"] * row["is_baseline"] + ["alias edited since"] * bool(row["alias_edits"])
+        marks = ["baseline"] * row["is_baseline"] + ["outdated"] * bool(row["alias_edits"])
         table.add_row(
             plain(row["name"]),
-            plain(", ".join(row["instruction_sets"])),
-            f"{row['n_completed']:,} of {n_all:,}",
+            "\n".join(map(plain, row["instruction_sets"])),
+            f"{row['n_completed']:,}/{n_all:,}",
             (row["last_played_at"] or "")[:10],
-            plain("; ".join([*marks, row["description"]])),
+            ", ".join([str(setups.index(row["description"]) + 1), *marks]),
         )
     out.print(table)
+    for number, setup in enumerate(setups, 1):
+        out.print(plain(f"Set-up {number}: {setup}"))
 
 
 def _print_plainly(rows: list[Row]) -> None:
