@@ -17,7 +17,7 @@ def report(
     from lostconv_assets.report.site import build_report
 
     with explaining_failure(context):
-        built = build_report(launcher.home)
+        built = build_report(launcher.home, config=launcher.config)
     for warning in built.warnings:
         launcher.watcher.warn(warning)
     return dg.MaterializeResult(

@@ -10,6 +10,7 @@ from lostconv_assets.interchange.storage import store_condition, store_evaluatio
 from lostconv_assets.prompts import Prompts
 from lostconv_assets.runner.upgrade import check_scorable, evaluations_under, outdated_gradings
 from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.originals import keep_originals
 from lostconv_assets.store.parquet import read_notes
 from lostconv_assets.store.tables import CONDITIONS, IMPORTED_PREFIX, LOGS, SCORES
 from lostconv_assets.tasks.registry import load_tasks
@@ -18,6 +19,8 @@ from lostconv_assets.tasks.sources import Sources
 
 def regrade_imports(home: Home, watcher: Watcher) -> bool:
     """True if any was regraded."""
+    if home.imports.exists():
+        keep_originals(home)  # or those that were deleted from parquet/ would come back with old scores
     sources = Sources.of(home)
     tasks = load_tasks(sources, Prompts())
     catalogue = Catalogue(home, sources, tasks, watcher)

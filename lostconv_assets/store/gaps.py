@@ -38,6 +38,7 @@ def shrunken_spend(before: tuple[int, float], after: tuple[int, float]) -> list[
     if after[0] >= before[0] and after[1] > before[1] - 1e-6:
         return []
     return [
-        f"The recorded spend has shrunk from ${before[1]:,.4f} in {before[0]:,} calls to ${after[1]:,.4f} in "
-        f"{after[0]:,}, since calls are gone from both journal/ and parquet/. Restore them from a backup."
+        f"The recorded spend has shrunk from ${before[1]:,.4f} to ${after[1]:,.4f}, and the count of calls "
+        f"from {before[0]:,} to {after[0]:,}. They are gone from both journal/ and parquet/. "
+        "Restore them from a backup."
     ]

@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from lostconv_assets.home import Home, replacing
 from lostconv_assets.store import tables
+from lostconv_assets.store.launch_table import LAUNCHES
 from lostconv_assets.store.nightly_table import NIGHTLY_VERDICTS
 from lostconv_assets.store.parquet import Damaged, read_frame, read_notes, write_frame
 
@@ -53,6 +54,7 @@ def _pairs(home: Home) -> Iterator[tuple[Path, Path]]:
         for path in sorted(found):
             yield home.parquet / path, home.imports / path
     yield NIGHTLY_VERDICTS.path(home, "all"), home.nights / "verdicts.parquet"
+    yield LAUNCHES.path(home, "all"), home.launches / "launches.parquet"
 
 
 def _match(working: Path, original: Path, is_log: bool) -> None:

@@ -13,7 +13,7 @@ from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import replacing
 from lostconv_assets.records import FORMAT_VERSION
 
-REBUILT = "Delete it and run the same command again: it is made anew, and no reply is paid for twice."
+REBUILT = "Delete it, and repeat the run that made it: it is made anew, and no reply is paid for twice."
 _BLANK_CHECKSUM = "checksum"
 """As long as a real one, which is written over it."""
 

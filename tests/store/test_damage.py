@@ -144,7 +144,7 @@ def test_spend_that_only_the_warehouse_knew_of_is_not_dropped_in_silence(home):
     publish(home)
     shutil.rmtree(home.journal)
     shutil.rmtree(home.parquet)
-    assert "has shrunk from $1.0000 in 1 call" in publish(home).warnings[0]
+    assert "has shrunk from $1.0000 to $0.0000" in publish(home).warnings[0]
 
 
 @pytest.mark.slow

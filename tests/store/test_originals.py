@@ -10,6 +10,7 @@ import pytest
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.store import tables
+from lostconv_assets.store.launch_table import LAUNCHES
 from lostconv_assets.store.originals import keep_originals
 from lostconv_assets.store.warehouse import publish
 from tests.support.logs import log, write_logs
@@ -69,6 +70,15 @@ def test_logs_that_an_earlier_release_started_anew_replace_none(load, home):
     tables.LOGS.write(path, [row | {"conversation_id": "later"} for row in tables.LOGS.read(path)])
     keep_originals(home)
     assert len(tables.LOGS.read(home.imports / path.relative_to(home.parquet))) == 2
+
+
+def test_the_table_of_launches_comes_back(home):
+    path = LAUNCHES.path(home, "all")
+    LAUNCHES.write(path, [{"run_id": "first"}])
+    keep_originals(home)
+    shutil.rmtree(home.parquet)
+    keep_originals(home)
+    assert LAUNCHES.read(path, ["run_id"]) == [{"run_id": "first"}]
 
 
 def test_a_damaged_copy_is_mended_from_the_other(load, home):
