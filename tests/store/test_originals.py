@@ -19,15 +19,17 @@ from tests.support.sums import rows, write_sums
 RELEASED = Path(__file__).parents[1] / "released" / "home.tar.xz"
 SCORES = "select instruction_id, score from conversations order by all"
 KILLED_AT_EACH_STEP = """
-import itertools, os, signal
+import os, signal
 from lostconv_assets.home import Home
 from lostconv_assets.store import originals
 
 home = Home.from_environment()
 originals.read_frame = lambda path: originals.pl.DataFrame() if path.exists() else None  # Polars cannot fork
-for step in itertools.cycle(["chmod", "fsync", "replace", "unlink"]):
+replace, die = os.replace, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+steps = {"chmod": die, "fsync": die, "replace": die, "after replace": lambda *paths: die(replace(*paths))}
+for step in [*steps] * 100:
     if not (child := os.fork()):
-        setattr(os, step, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
+        setattr(os, step.split()[-1], steps[step])
         originals.keep_originals(home)
         os._exit(0)
     if not os.waitpid(child, 0)[1]:
@@ -108,7 +110,7 @@ def test_a_released_home_keeps_its_imports_though_killed_at_every_step(released,
     stored = {path: path.read_bytes() for path in home.parquet.rglob("*.parquet")}
 
     killed = subprocess.run([sys.executable, "-c", KILLED_AT_EACH_STEP], capture_output=True, check=True)
-    assert len(killed.stdout.split()) == 4 * len([*home.imports.rglob("*.parquet"), "the nights' verdicts"])
+    assert len(killed.stdout.splitlines()) == 4 * len([*home.imports.rglob("*.parquet"), "the nights' verdicts"])
     assert {path: path.read_bytes() for path in stored} == stored
     shutil.rmtree(home.parquet)
 
