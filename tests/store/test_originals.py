@@ -110,7 +110,9 @@ def test_a_released_home_keeps_its_imports_though_killed_at_every_step(released,
     stored = {path: path.read_bytes() for path in home.parquet.rglob("*.parquet")}
 
     killed = subprocess.run([sys.executable, "-c", KILLED_AT_EACH_STEP], capture_output=True, check=True)
-    assert len(killed.stdout.splitlines()) == 4 * len([*home.imports.rglob("*.parquet"), "the nights' verdicts"])
+    assert len(killed.stdout.splitlines()) == 4 * len(
+        [*home.imports.rglob("*.parquet"), "the nights' verdicts"]
+    )
     assert {path: path.read_bytes() for path in stored} == stored
     shutil.rmtree(home.parquet)
 
