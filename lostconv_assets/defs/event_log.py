@@ -11,7 +11,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import sqlalchemy
-from dagster._core.storage.event_log import SqliteEventLogStorage
+
+from lostconv_assets.defs.dagster_private import SqliteEventLogStorage
 
 BUSY_TIMEOUT_SECONDS = 30
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import dagster as dg
 import yaml
-from dagster._check import CheckError
 from filelock import FileLock
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
+from lostconv_assets.defs.dagster_private import CheckError, NoOpComputeLogManager
 from lostconv_assets.defs.event_log import KeptOpenEventLog
 from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.hashing import content_hash
@@ -90,8 +90,8 @@ def _open(home: Home, settings: Path) -> dg.DagsterInstance:
         overrides = {} if has_own_log else {"event_log_storage": event_log}
         # Capturing output would pass the terminal through helper processes, which Ctrl-C kills.
         overrides["compute_logs"] = {
-            "module": "dagster._core.storage.noop_compute_log_manager",
-            "class": "NoOpComputeLogManager",
+            "module": NoOpComputeLogManager.__module__,
+            "class": NoOpComputeLogManager.__name__,
         }
         try:
             instance = dg.DagsterInstance.local_temp(str(folder), overrides)

@@ -38,6 +38,11 @@ def seen(instance, run_id):
         planned={each.asset_key.to_user_string() for each in data("ASSET_MATERIALIZATION_PLANNED")},
         green=by_asset(each.materialization for each in data("ASSET_MATERIALIZATION")),
         observed=by_asset(each.asset_observation for each in data("ASSET_OBSERVATION")),
+        built={
+            each.asset_key.to_user_string(): each.passed
+            for each in data("ASSET_CHECK_EVALUATION")
+            if each.check_name == "is_built"
+        },
         checks={each.check_name: each.passed for each in data("ASSET_CHECK_EVALUATION")},
         failures=[
             each.user_failure_data.description if each.user_failure_data else each.error.to_string()

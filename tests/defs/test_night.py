@@ -33,14 +33,15 @@ def night(launch, day):
     return launch(NIGHTLY_JOB_NAME, run_config={"ops": {"nights": {"config": {"date": f"2026-03-0{day}"}}}})
 
 
+def nightly_checks(run):
+    return [run.checks.get(name) for name in ("no_model_has_regressed", "every_model_has_a_verdict")]
+
+
 def test_a_regression_fails_the_run_and_stands_until_another_verdict(launch, instance, provider):
     assert launch([NO_REGRESSION.key]).checks == {}
     provider.respond = forgets
     worse = night(launch, 1)
-    assert (worse.status, worse.checks) == (
-        "FAILURE",
-        {"no_model_has_regressed": False, "every_model_has_a_verdict": True},
-    )
+    assert (worse.status, nightly_checks(worse)) == ("FAILURE", [False, True])
     assert "regressed" in worse.failures[0]
     assert worse.failures[0] in worse.lines
     assert worse.green["nights"]["dagster/row_count"] == 1
@@ -52,7 +53,7 @@ def test_a_regression_fails_the_run_and_stands_until_another_verdict(launch, ins
     other = launch(JOB_NAME, "bot")
     assert other.status == "SUCCESS"
     assert "nights" not in other.planned | other.green.keys()
-    assert not other.checks.keys() & worse.checks.keys()
+    assert nightly_checks(other) == [None, None]
 
     def terminates_the_sample(request):
         instance.run_launcher.terminate(instance.get_runs(limit=1)[0].run_id)
@@ -64,9 +65,9 @@ def test_a_regression_fails_the_run_and_stands_until_another_verdict(launch, ins
     sample = seen(instance, instance.get_runs(dg.RunsFilter(job_name=JOB_NAME), limit=1)[0].run_id)
     assert (cancelled.status, sample.status) == ("CANCELED", "CANCELED")
     assert "nights" not in cancelled.green and "transcripts" not in sample.green
-    assert cancelled.checks == {"no_model_has_regressed": False, "every_model_has_a_verdict": False}
+    assert nightly_checks(cancelled) == [False, False]
     assert rows("select verdict from nightly_verdicts order by night") == [("regressed",), ("no verdict",)]
-    assert launch([NO_REGRESSION.key]).checks == {"no_model_has_regressed": False}
+    assert launch([NO_REGRESSION.key]).checks["no_model_has_regressed"] is False
 
     again = launch(JOB_NAME, "bot", tags={"lostconv/night": "2026-03-02"})
     assert "Run that night again" in again.failures[0]

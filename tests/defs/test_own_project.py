@@ -43,7 +43,7 @@ def test_own_tables_are_assets_and_a_broken_one_is_named_and_stops_nothing(launc
     assert build_definitions().resolve_asset_graph().get(dg.AssetKey("best")).parent_keys == {
         dg.AssetKey("metrics")
     }
-    assert [launch([name]).checks["is_built"] for name in ("best", "typo")] == [True, False]
+    assert run.built == launch(["typo"]).built == {"best": True, "typo": False}
 
 
 @pytest.mark.slow

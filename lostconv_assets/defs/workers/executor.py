@@ -9,10 +9,10 @@ import dagster as dg
 from celery import Celery
 from celery.exceptions import WorkerLostError
 from celery.result import AsyncResult
-from dagster._core.execution.retries import RetryMode
 from dagster_celery.core_execution_loop import core_celery_execution_loop
-from dagster_celery.executor import CeleryExecutor, _submit_task
+from dagster_celery.executor import CeleryExecutor
 
+from lostconv_assets.defs.dagster_private import RetryMode, submit_celery_task
 from lostconv_assets.defs.workers.broker import broker_url
 
 PING_SECONDS = 2
@@ -61,7 +61,7 @@ class WatchedStep:
 class WatchingExecutor(CeleryExecutor):
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
         def submit(app: Celery, *arguments: Any) -> WatchedStep:
-            return WatchedStep(app, partial(_submit_task, app, *arguments), plan_context.log.warning)
+            return WatchedStep(app, partial(submit_celery_task, app, *arguments), plan_context.log.warning)
 
         yield from core_celery_execution_loop(plan_context, execution_plan, submit)
 
