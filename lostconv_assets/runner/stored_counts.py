@@ -8,7 +8,9 @@ from lostconv_assets.home import Home
 from lostconv_assets.runner.chunk import Chunk, stored_chunks
 from lostconv_assets.store.tables import (
     CONDITIONS,
+    EVALUATIONS,
     EXTRACTED_ANSWERS,
+    FORGOTTEN,
     IMPORTED_PREFIX,
     SCORES,
     TRANSCRIPTS,
@@ -35,6 +37,9 @@ def count_stored(home: Home, model: str) -> StoredCounts:
         for row in CONDITIONS.read(path)
         if row["model"] == model
     }
+    for folder in {folder for folder, _ in conditions}:
+        for condition_id in _forgotten_conditions(home, folder):
+            conditions.pop((folder, condition_id), None)
     graded = [
         _graded(chunk, conditions[folder, chunk.condition_id])
         for folder in {folder for folder, _ in conditions}
@@ -52,6 +57,14 @@ def count_stored(home: Home, model: str) -> StoredCounts:
         statuses={name: int((statuses == name).sum()) for name in STATUSES},
         labels=dict(labels["label"].drop_nulls().value_counts().sort("label").iter_rows()),
     )
+
+
+def _forgotten_conditions(home: Home, folder: str) -> pl.Series:
+    """Those that only forgotten evaluations use."""
+    marks = FORGOTTEN.frame(FORGOTTEN.files(home, folder), ["evaluation_id"])["evaluation_id"]
+    uses = EVALUATIONS.frame(EVALUATIONS.files(home, folder), ["evaluation_id", "condition_id"])
+    is_forgotten = pl.col("evaluation_id").is_in(marks.implode()).all().over("condition_id")
+    return uses.filter(is_forgotten)["condition_id"]
 
 
 def _graded(chunk: Chunk, condition: Row) -> tuple[pl.DataFrame, pl.DataFrame]:
