@@ -3,7 +3,7 @@
 import json
 import platform
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
@@ -99,12 +99,20 @@ def recorded(run: ModelRun, kind: Kind = "run", run_id: str | None = None) -> It
         raise
     finally:
         record.ended(run, error).save(launch.home)
-        export_launches(launch.home)
+        export_launches(launch.home, launch.warn_once)
 
 
-def read_launches(home: Home) -> list[LaunchRecord]:
-    """Oldest first."""
-    return sorted(map(LaunchRecord.read, home.launches.glob("*.json")), key=lambda each: each.started_at)
+def read_launches(home: Home, warn: Callable[[str], None] | None = None) -> list[LaunchRecord]:
+    """Oldest first. With `warn`, a damaged record is named and left out, and is no error."""
+    records = []
+    for path in home.launches.glob("*.json"):
+        try:
+            records.append(LaunchRecord.read(path))
+        except LostconvError as error:
+            if not warn:
+                raise
+            warn(str(error))
+    return sorted(records, key=lambda each: each.started_at)
 
 
 def last_runs(home: Home) -> dict[str, LaunchRecord]:
@@ -112,11 +120,11 @@ def last_runs(home: Home) -> dict[str, LaunchRecord]:
     return {each.model: each for each in read_launches(home) if each.kind == "run"}
 
 
-def export_launches(home: Home) -> None:
+def export_launches(home: Home, warn: Callable[[str], None] | None = None) -> None:
     home.locks.mkdir(parents=True, exist_ok=True)
     # Or the slower of two launches that end together would write the other's row as it was before.
     with FileLock(home.locks / "launches.lock"):
-        LAUNCHES.update(LAUNCHES.path(home, "all"), [_row(each) for each in read_launches(home)])
+        LAUNCHES.update(LAUNCHES.path(home, "all"), list(map(_row, read_launches(home, warn))))
 
 
 def _row(record: LaunchRecord) -> dict[str, object]:

@@ -26,7 +26,7 @@ SUMMARY = "- The library will open on Sundays. [1][3]\n- The library is adding a
 REFERENCES = {"exact": "Paris", "regex": "Paris", "summary": SUMMARY}
 FRAMES = {"code": "```python\n{}\n```", "database": "```sql\n{}\n```", "math": "The answer is {}."}
 WRONG = {"code": "def f(*given):\n    return -1", "database": "SELECT 'no'", "actions": "[nothing(a=1)]"}
-QUICK = ("math", "actions", "exact")
+TWICE = ("math", "actions", "exact")
 STORED = """
     select
         conversation_id, setting, repetition, score, n_turns,
@@ -61,9 +61,9 @@ def as_log(setting, instruction, reply):
 @pytest.mark.parametrize(
     ("task", "seed"),
     [
-        pytest.param(task, seed, marks=[] if task in QUICK and not seed else [pytest.mark.slow])
-        for task in (*QUICK, "regex", "database", "code", "data2text", "summary", "translation")
-        for seed in range(2 if task in QUICK else 1)
+        pytest.param(task, seed, marks=[] if (task, seed) == ("math", 0) else [pytest.mark.slow])
+        for task in (*TWICE, "regex", "database", "code", "data2text", "summary", "translation")
+        for seed in range(2 if task in TWICE else 1)
     ],
 )
 def test_every_way_in_gives_the_same_scores(lostconv, home, task, seed):

@@ -66,6 +66,7 @@ def test_the_releases_baseline_is_regraded_with_no_model_at_hand(lostconv, relea
     assert MOVED in again.out
 
 
+@pytest.mark.slow
 def test_nights_go_on_against_the_releases_baseline(lostconv, released_home, monkeypatch):
     with Provider(forgets) as tested, Provider(helps) as helper:
         configure_nights(tested=tested, helper=helper)

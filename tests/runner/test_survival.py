@@ -142,6 +142,7 @@ def test_a_full_disk_stops_the_spending(lostconv, provider, small_disk):
 
 
 @pytest.mark.parametrize("prefix", ["hosted_vllm", "openai"])
+@pytest.mark.slow
 def test_with_three_calls_in_ten_failing_the_results_equal_a_clean_runs(lostconv, monkeypatch, prefix):
     chance = random.Random(7)
     failures = [Status(429, "Slow down"), Status(500), Drop(), BrokenJson(), Stall()]

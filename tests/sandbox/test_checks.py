@@ -120,6 +120,7 @@ def test_an_endless_loop_times_out(solution):
     assert result == CheckResult(False, "timed out: over 0.2 s of CPU time")
 
 
+@pytest.mark.slow
 def test_waiting_is_not_charged_but_has_an_end():
     solution = "import time\ndef f(x):\n    time.sleep({})\n    return 2 * x"
     assert run_check(solution.format(0.5), "f", DOUBLES, seconds_a_call=0.1).passed

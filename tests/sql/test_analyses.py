@@ -263,6 +263,7 @@ def test_unlabelled_replies_leave_no_figure(worked, table, figure):
         assert read(worked, f"{query} grading_id = 'deciding-code'") == [(len(DIALOGUES), None)]
 
 
+@pytest.mark.slow
 def test_an_update_equals_a_fresh_build(home):
     def contents():
         publish(home)

@@ -12,6 +12,8 @@ from lostconv_assets.store.models import sql_models
 from lostconv_assets.store.warehouse import publish
 from tests.support.stored_results import published, read, store_instructions, store_results
 
+pytestmark = pytest.mark.slow
+
 
 def contents(home):
     publish(home)

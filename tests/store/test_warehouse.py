@@ -11,6 +11,8 @@ from lostconv_assets.store.warehouse import connect_plainly, publish
 from tests.support.stored_results import published, read, store_results
 from tests.support.warehouse_holder import held
 
+pytestmark = pytest.mark.slow
+
 COUNT = "select count(*) from conversations"
 
 

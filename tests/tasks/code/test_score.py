@@ -146,6 +146,7 @@ def test_a_wrong_function_fails(task, build, name):
     assert scored(task, build(COUNTING), fenced(WRONG_CODE[name])) == 0
 
 
+@pytest.mark.slow
 def test_an_endless_loop_fails_and_the_next_answer_is_scored(task):
     assert scored(task, with_test(COUNTING), "def f(s, x):\n    while True:\n        s += ''") == 0
     assert scored(task, with_test(COUNTING), RIGHT) == 100
