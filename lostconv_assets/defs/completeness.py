@@ -7,10 +7,17 @@ from lostconv_assets.defs.steps import explaining_failure
 from lostconv_assets.store.rows import fetch_rows
 
 KEY = dg.AssetCheckKey(dg.AssetKey("warehouse_info"), "run_is_complete")
+# A later grading stands in for a run only if it covered the same conversations.
 LAST_LAUNCHES = """
-    select model, outcome, reason from launches
-    where kind <> 'night' and model = coalesce($model, model)
-    qualify row_number() over (partition by model order by run_id = $run_id desc, started_at desc) = 1
+    with own as (select * from launches where not is_merged and model = coalesce($model, model)),
+    last_runs as (
+        select * from own where kind = 'run'
+        qualify row_number() over (partition by model order by run_id = $run_id desc, started_at desc) = 1
+    )
+    select model, own.outcome, own.reason
+    from own join last_runs using (model, evaluation_ids, instruction_sets)
+    where own.run_id = last_runs.run_id or (own.kind = 'grading' and own.n_planned = last_runs.n_planned)
+    qualify row_number() over (partition by model order by own.started_at desc) = 1
     order by model"""
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from lostconv_assets.defs import sharding, validation
-from lostconv_assets.defs.resources import LaunchConfig, Launcher, ShardConfig
+from lostconv_assets.defs.resources import LaunchConfig, Launcher, ShardConfig, Warehouse
 from lostconv_assets.defs.steps import Event, explaining_failure, is_selected, materialized
 from lostconv_assets.errors import InputError
 from lostconv_assets.instructions.sets import InstructionSet, load_set
@@ -62,10 +62,11 @@ def prepare_instructions(
     launch: LaunchConfig,
     shard_run: ShardConfig,
     launcher: dg.ResourceParam[Launcher],
+    lostconv_warehouse: Warehouse,
 ) -> Iterator[Event]:
     with explaining_failure(context):
         validates = validation.is_asked_for(context)
-        yield from sharding.shard(context, shard_run, launcher, is_optional=validates)
+        yield from sharding.shard(context, shard_run, launcher, lostconv_warehouse, is_optional=validates)
         if not (validates or is_selected(context, *SOURCES, *ORIGINS)):
             return
         if launcher.model_run:

@@ -8,6 +8,7 @@ from typing import Any
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
+from lostconv_assets.defs.dagster_private import as_launched_from_the_ui
 from lostconv_assets.defs.jobs import JOB_NAME, SHARDING_JOB_NAME, build_definitions
 from lostconv_assets.defs.resources import Launcher
 from lostconv_assets.defs.steps import Shortfall
@@ -48,15 +49,14 @@ def execute_job(
 ) -> None:
     """`config` is that of the resources. The run records it, so the UI can launch the same again."""
     try:
-        with _ONE_AT_A_TIME:
+        with _ONE_AT_A_TIME, as_launched_from_the_ui(instance, name):
             build_definitions(launcher).resolve_job_def(name).execute_in_process(
                 instance=instance,
                 run_config={
                     "resources": config,
                     "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
                 },
-                # This is how the UI knows that the run belongs to its job.
-                tags={".dagster/repository": "__repository__@lostconv", **(tags or {})},
+                tags=tags,
                 **selection,
             )
     except dg.Failure as failure:

@@ -4,8 +4,17 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from lostconv_assets.defs.resources import Launcher, ShardConfig
-from lostconv_assets.defs.steps import Event, Shortfall, checked, is_selected, materialized
+from lostconv_assets.defs.resources import Launcher, ShardConfig, Warehouse
+from lostconv_assets.defs.steps import (
+    Event,
+    Shortfall,
+    checked,
+    heeding_termination,
+    is_selected,
+    mark_cancelled,
+    materialized,
+)
+from lostconv_assets.defs.warehouse import published
 from lostconv_assets.errors import InputError
 from lostconv_assets.sharding.shard_run import ShardRun
 
@@ -45,7 +54,11 @@ def specs(sources: list[str]) -> list[dg.AssetSpec]:
 
 
 def shard(
-    context: dg.AssetExecutionContext, config: ShardConfig, launcher: Launcher, is_optional: bool
+    context: dg.AssetExecutionContext,
+    config: ShardConfig,
+    launcher: Launcher,
+    warehouse: Warehouse,
+    is_optional: bool,
 ) -> Iterator[Event]:
     """Where it `is_optional`, as in a run of the whole lineage, it does nothing unless configured."""
     if not (
@@ -64,13 +77,18 @@ def shard(
     verifies = bool(run.asked.verify)
     if verifies and not is_selected(context, VERIFIED):
         raise InputError(f"With --verify, the shards are written once verified. Select {VERIFIED} too.")
-    run.generate()
-    if verifies and not any(each.verdict == "undecided" for each in run.candidates):
-        yield _result(context, GENERATED, run)
-    if verifies:
-        run.verify()
-    if run.n_kept and not run.shortfall:
+    with heeding_termination(context.instance, [context.run.run_id], run.interrupt):
+        run.generate()
+        is_sharded = run.asked.source and run.n_kept and not run.shortfall
+        if is_sharded and verifies:
+            yield _result(context, GENERATED, run)
+        if verifies:
+            run.verify()
+    if run.is_interrupted:
+        mark_cancelled(context)
+    if run.n_kept and not run.shortfall and (verifies or is_sharded):
         yield _result(context, VERIFIED if verifies else GENERATED, run)
+    yield from published(context, launcher, warehouse)
     if verifies:
         undecided = [run.shortfall] if run.shortfall else []
         yield checked(context, NONE_UNDECIDED, undecided, dg.AssetCheckSeverity.ERROR)

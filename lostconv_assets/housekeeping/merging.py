@@ -161,11 +161,12 @@ class Merge:
 
     def _placed(self, launch: LaunchRecord) -> LaunchRecord:
         places = {key: self._places.get(key, Placement("", 0)) for key in launch.evaluation_ids}
-        # One that stored nothing must not pass for the last launch of one's own model of that name.
         placed = [self._places[key].prefix for key in places if key in self._places]
         prefix = max(placed, default=f"{self._owner}:")
         ids = [place.id(key) for key, place in places.items()]
-        return launch.model_copy(update={"model": prefix + launch.model, "evaluation_ids": ids})
+        return launch.model_copy(
+            update={"model": prefix + launch.model, "evaluation_ids": ids, "is_merged": True}
+        )
 
     @contextmanager
     def _locked(self, name: str) -> Iterator[None]:

@@ -61,7 +61,19 @@ class Places:
         raise AssertionError
 
     def _may_keep_ids(self, arrivals: Sequence[Holding]) -> bool:
-        """Not if a night here would take it for its own sample, or another version is served here."""
+        """Not if a night here would take it for its own sample, or another version is served here.
+
+        Nor where only journals are left on one side, since they do not say which assistant they are of.
+        """
+        ids = {each.condition_id for each in arrivals}
+        own = [
+            each
+            for each in self._holdings
+            if each.folder == self._base and each.condition_id not in ids and each.payments
+            if not mark_of(self._home, each.folder, each.task, each.condition_id)
+        ]
+        if own and not all(each.row for each in (*own, *arrivals)):
+            return False
         snapshot = arrivals[0].row.get("snapshot")
         if arrivals[0].folder != self._base or (snapshot or "").startswith(SAMPLE_PREFIX):
             return False

@@ -39,6 +39,7 @@ class LaunchRecord(Document):
     versions: dict[str, str]
     instruction_sets: list[str]
     evaluation_ids: list[str]
+    is_merged: bool = False
     ended_at: datetime | None = None
     outcome: Literal["complete", "incomplete", "cancelled", "failed", "not ended"] = "not ended"
     reason: str | None = None
@@ -116,8 +117,8 @@ def read_launches(home: Home, warn: Callable[[str], None] | None = None) -> list
 
 
 def last_runs(home: Home) -> dict[str, LaunchRecord]:
-    """Each model's last launch that was to play conversations, nights aside."""
-    return {each.model: each for each in read_launches(home) if each.kind == "run"}
+    """Each model's last launch here that was to play conversations, nights aside."""
+    return {each.model: each for each in read_launches(home) if each.kind == "run" and not each.is_merged}
 
 
 def export_launches(home: Home, warn: Callable[[str], None] | None = None) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lostconv_assets.errors import InputError
+from lostconv_assets.errors import InputError, Interrupted
 from lostconv_assets.home import expand_home, folder_name, replacing
 from lostconv_assets.records import FORMAT_VERSION
 from lostconv_assets.runner.caller import Spending
@@ -69,6 +69,17 @@ class ShardRun:
         if not (self._sharder and self._sharder.pool.stopped):
             self._verifier.verify(self.candidates)
         self._finish()
+
+    def interrupt(self, interruption: Interrupted) -> None:
+        """From another thread: no further call is made, and those in flight are saved."""
+        self._verifier.interruption = interruption
+        for access in filter(None, [self._sharder, self._verifier.running]):
+            access.interrupt(interruption)
+
+    @property
+    def is_interrupted(self) -> bool:
+        used = filter(None, [self._sharder, self._verifier.running])
+        return any(isinstance(access.pool.stopped, Interrupted) for access in used)
 
     @property
     def n_kept(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 from lostconv_assets.conversation.settings.built_in import SETTINGS
+from lostconv_assets.errors import Interrupted
 from lostconv_assets.instructions.sets import InstructionSet
 from lostconv_assets.runner.caller import Spending
 from lostconv_assets.runner.estimate import Estimate, estimate
@@ -23,6 +24,8 @@ class Verifier:
         self._parent, self._model, self._spending = launch, asked.verify, spending
         self._options = for_verifier(launch.options, asked)
         self._fresh: dict[str, Verification] = {}
+        self.running: ModelRun | None = None
+        self.interruption: Interrupted | None = None
 
     def check_model(self, tasks: Iterable[str]) -> None:
         """Before sharding is paid for, so that a misspelt name or a missing judge costs nothing."""
@@ -49,6 +52,9 @@ class Verifier:
 
     def verify(self, candidates: Sequence[Candidate]) -> None:
         for run in self._runs(candidates):
+            self.running = run
+            if self.interruption:
+                return
             with closing(run):
                 run.simulate()
                 run.extract()

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lostconv_assets.store.tables import INTEGER, REAL, TEXT, TIME, Table
+from lostconv_assets.store.tables import FLAG, INTEGER, REAL, TEXT, TIME, Table
 
 LAUNCHES = Table(
     "launches",
@@ -27,5 +27,6 @@ LAUNCHES = Table(
         "n_calls": INTEGER,
         "n_unpriced_calls": INTEGER,
         "cost_usd": REAL,
+        "is_merged": FLAG,
     },
 )

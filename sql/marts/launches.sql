@@ -20,7 +20,8 @@ select
     n_played,
     n_calls,
     n_unpriced_calls,
-    cost_usd
+    cost_usd,
+    is_merged
 from parquet_launches;
 
 comment on table launches is 'One row is one model''s part of a launch, with what is needed to repeat it.';
@@ -49,3 +50,4 @@ comment on column launches.n_calls is 'The calls that it paid for.';
 comment on column launches.n_unpriced_calls is 'Calls whose cost is unknown, and missing from cost_usd.';
 comment on column launches.cost_usd is
     'What its priced calls cost; null if none had a price. For a killed launch, see llm_calls.';
+comment on column launches.is_merged is 'True if it ran in another home, and came here by a merge.';

@@ -205,3 +205,26 @@ def test_a_reviewer_can_repeat_a_launch_from_its_row(lostconv, provider, monkeyp
     monkeypatch.setenv("LOSTCONV_HOME", str(tmp_path / "reviewer"))
     assert lostconv(*shlex.split(command)[1:]).code == 0
     assert rows("select conversation_id, score from conversations order by all") == played
+
+
+def test_grading_a_smaller_plan_does_not_clear_a_run_that_is_incomplete(launch, provider):
+    launch(JOB_NAME, "tested", instructions=["sums.json"], settings=["full"], runs=3, budget=0.022)
+    smaller = launch(["scores", "warehouse_info"], "tested", runs=1)
+
+    assert ("scores" in smaller.green, smaller.checks["run_is_complete"]) == (True, False)
+
+
+@pytest.mark.dagster
+def test_verifying_can_be_terminated_and_generates_nothing(lostconv, instance, provider):
+    def terminates(request):
+        if len(provider.requests) == 2:
+            instance.run_launcher.terminate(instance.get_runs(limit=1)[0].run_id)
+        time.sleep(0.5)
+        return adds_up(request)
+
+    provider.respond = terminates
+    assert lostconv("shard", "--instructions", "sums.json", "--verify", "tested").code == 1
+
+    run = seen(instance, instance.get_runs(limit=1)[0].run_id)
+    assert (run.status, run.green.keys() & {"generated_shards", "verified_shards"}) == ("CANCELED", set())
+    assert run.green["llm_calls"]["dagster/row_count"] == len(provider.requests) < 40

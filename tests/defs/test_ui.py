@@ -36,7 +36,6 @@ PRESETS = """[defaults]
 instructions = "sums.json"
 settings = "sharded"
 runs = 1
-budget = {0}
 [nightly]
 moving = "alpha"
 max_runs = 2
@@ -183,10 +182,6 @@ class Operator:
 def test_each_status_count_and_check_on_screen_agrees_with_the_warehouse(page, home):
     job = "locations/lostconv/jobs/evaluate_model"
 
-    def configure(budget):
-        tables = [MODEL.format(name, provider.url) for name in ("alpha", "beta", "new-1", "new-2")]
-        Path("lostconv.toml").write_text("".join(tables) + PRESETS.format(budget))
-
     def slowly(start):
         provider.latency, n_calls = 2, len(provider.requests)
         run_ids = start()
@@ -194,7 +189,8 @@ def test_each_status_count_and_check_on_screen_agrees_with_the_warehouse(page, h
         return run_ids
 
     with Provider(adds_up) as provider:
-        configure(budget=5)
+        tables = [MODEL.format(name, provider.url) for name in ("alpha", "beta", "new-1", "new-2")]
+        Path("lostconv.toml").write_text("".join(tables) + PRESETS)
         write_sums(30)
         subprocess.run([*LOSTCONV, *run_arguments(model="alpha", runs=2)], check=True)
         subprocess.run([*LOSTCONV, "baseline", "alpha"], check=True)
@@ -215,13 +211,12 @@ def test_each_status_count_and_check_on_screen_agrees_with_the_warehouse(page, h
             user.agrees_with_the_warehouse("beta", green=1)
 
             provider.latency = 0
-            configure(budget=0.1)
-            [stopped] = user.materialize(job, "beta")
+            subprocess.run([*LOSTCONV, *run_arguments("--budget", "0.3", model="beta")], check=False)
+            [stopped] = user.started()
             assert user.ended(stopped) == ["FAILURE"]
             user.agrees_with_the_warehouse("beta", green=1, failed=1)
             user.shows("assets/warehouse_info?view=checks", r"run_is_complete\s+Failed", "beta: incomplete")
 
-            configure(budget=5)
             user.shows(f"runs/{stopped}", "does not cover the next call")
             page.get_by_role("button", name="Re-execute").locator("xpath=following::button[1]").click()
             page.get_by_text("From failure", exact=True).click()

@@ -12,7 +12,7 @@ import pytest
 
 import lostconv as api
 from lostconv_assets.home import Home
-from lostconv_assets.runner.launch_records import read_launches
+from lostconv_assets.runner.launch_records import last_runs, read_launches
 from lostconv_assets.store.warehouse import publish
 from tests.support.nights import bare_run
 from tests.support.sums import adds_up, forgets, rows, run_arguments
@@ -219,3 +219,29 @@ def test_the_releases_home_comes_in_whole(lostconv, home, has_own):
     after = files(home.root)
     assert "Nothing is new" in lostconv("merge", "released/home", "--as", "old").out
     assert (files(home.root), files("released")) == (after, theirs)
+
+
+@pytest.mark.parametrize("emptied", ["home", "bob"])
+def test_where_only_a_journal_is_left_theirs_is_still_kept_apart(lostconv, server, within, emptied):
+    bare_run("tested", **SHARDED)
+    with within("bob"):
+        bare_run("tested", **SHARDED | {"settings": "full"})
+    shutil.rmtree(Path(emptied, "parquet"))
+    assert lostconv("merge", "bob").code == 0
+
+    n_calls = len(server.requests)
+    bare_run("tested", **SHARDED | {"settings": ["full", "sharded"]})
+    assert len(server.requests) - n_calls == rows("select count(*) from instructions")[0][0] > 0
+
+
+def test_their_launch_is_never_ones_own_last(lostconv, server, home, within):
+    assert lostconv(*run_arguments("--setting", "full")).code == 0
+    with within("alice"):
+        assert lostconv(*run_arguments("--setting", "full", "--snapshot", "june")).code == 0
+    lostconv("merge", "alice")
+
+    assert rows("select model, is_merged from launches order by started_at") == [
+        ("tested", False),
+        ("tested", True),
+    ]
+    assert last_runs(home)["tested"].options.snapshot is None

@@ -7,7 +7,7 @@ def test_a_damaged_record_is_named_and_fails_no_run(lostconv, home):
         configure(tested=provider)
         arguments = run_arguments("--setting", "full", instructions=write_sums())
         lostconv(*arguments)
-        [record] = home.launches.iterdir()
+        [record] = home.launches.glob("*.json")
         record.write_text("")
         again = lostconv(*arguments)
     assert (again.code, record.name in again.err.replace("\n", "")) == (0, True)

@@ -40,7 +40,9 @@ def respond(request):
 
 def tables():
     columns = {
-        each.name: [f'"{name}"' for name in each.columns if name not in CLOCKS] for each in sql_models()
+        each.name: [f'"{name}"' for name in each.columns if name not in CLOCKS]
+        for each in sql_models()
+        if each.name != "launches"  # ids, times and paths
     }
     return {
         name: rows(f"select {', '.join(kept)} from {name} order by all") for name, kept in columns.items()

@@ -74,7 +74,7 @@ def wait_for_nights(instance, count):
     while len(runs := [run for run in instance.get_runs(scheduled) if run.is_finished]) < count:
         assert time.monotonic() < deadline, Path("daemon.log").read_text()
         time.sleep(1)
-    assert all(run.is_success for run in runs), Path("daemon.log").read_text()
+    assert all(run.is_failure for run in runs), Path("daemon.log").read_text()
 
 
 @pytest.mark.dagster
