@@ -47,6 +47,7 @@ def test_the_docs_show_the_examples_as_they_are():
     assert all((EXAMPLES / name / f"{name}.py").read_text() in page for name in ("goal_last", "typist"))
 
 
+@pytest.mark.slow
 def test_the_example_setting_is_estimated_run_stepped_and_exported(lostconv, install_example, tested, apples):
     install_example("goal_last")
     write_sums(1)

@@ -29,6 +29,7 @@ def no_dagster(monkeypatch, tables_when_read):
     stand_ins.skip_dagster(monkeypatch)
 
 
+@pytest.mark.slow
 def test_a_run_inside_an_event_loop_gives_frames_and_shows_in_the_ui(home, tmp_path, capsys):
     elsewhere, environment = Home(tmp_path / "elsewhere"), dict(os.environ)
     with Provider(adds_up) as good, Provider(forgets) as bad:

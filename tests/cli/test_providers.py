@@ -109,6 +109,7 @@ def test_the_readmes_hosted_example_runs_as_written(lostconv, serve, knows_the_r
 
 
 @pytest.mark.parametrize("prefix", VENDORS)
+@pytest.mark.slow
 def test_each_line_of_the_provider_page_runs(lostconv, serve, knows_the_release, prefix):
     server = serve(VENDORS[prefix], knows_the_release)
     [line] = [each for each in lines_with_a_helper("docs/providers.md") if each[2].startswith(prefix)]

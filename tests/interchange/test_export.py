@@ -19,6 +19,7 @@ TURNS = """
 FIGURES = "select full_performance, concat_performance, sharded_performance from leaderboard order by all"
 
 
+@pytest.mark.slow
 def test_export_then_import_gives_the_same_conversations(lostconv, monkeypatch, tmp_path):
     write_sums()
     with Provider(forgets) as tested:

@@ -168,6 +168,7 @@ def test_logs_join_the_tables_and_unlike_ones_stay_apart(load):
 
 
 @pytest.mark.warehouse_file
+@pytest.mark.slow
 def test_order_grouping_and_repeats_change_nothing(load, lostconv, home, monkeypatch):
     late, early = log("a", RIGHT, minute=2), log("b", WRONG, minute=1)
     full = log("c", RIGHT, conv_type="full")

@@ -52,6 +52,7 @@ def configure_nights(**providers):
         file.write(NIGHTLY)
 
 
+@pytest.mark.slow
 def test_the_releases_baseline_is_regraded_with_no_model_at_hand(lostconv, released_home, monkeypatch):
     assert compared(lostconv) == (0, 0)
     upgrade(monkeypatch, score=lambda *_: Mark(score=100))

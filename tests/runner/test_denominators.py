@@ -82,6 +82,7 @@ def test_a_task_that_cannot_fit_a_known_context_is_skipped_unpaid(lostconv, prov
     assert provider.requests == []
 
 
+@pytest.mark.slow
 def test_the_default_budget_binds_and_the_next_run_goes_on(lostconv, provider):
     configure(DOLLAR_A_THOUSAND, tested=provider)
     arguments = run_arguments("--max-tokens", 20, runs=20)

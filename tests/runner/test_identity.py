@@ -23,6 +23,7 @@ def provider():
         yield provider
 
 
+@pytest.mark.slow
 def test_more_runs_and_one_more_model_pay_only_for_what_is_new(lostconv, provider):
     lostconv(*run_arguments("--temperature", 0))
     again = lostconv(*run_arguments("--temperature", 0, "--concurrency", 3))

@@ -32,6 +32,7 @@ def tested():
         yield provider
 
 
+@pytest.mark.slow
 def test_each_setting_gives_what_the_habit_predicts(lostconv):
     write_baskets(3)
     with (

@@ -24,6 +24,7 @@ def tested():
         yield provider
 
 
+@pytest.mark.slow
 def test_each_remedy_gives_what_the_habit_predicts(lostconv):
     write_baskets(6)
     with (

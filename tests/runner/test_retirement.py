@@ -49,6 +49,7 @@ def test_every_command_warns_once_of_a_model_in_any_role(lostconv):
     assert [(each.out + each.err).count(WARNING) for each in (run, doctor, *others)] == [1] * 7
 
 
+@pytest.mark.slow
 def test_the_papers_experiment_keeps_its_roles_and_names_their_successors(lostconv):
     arguments = ["--experiment", "paper", "--task", "math", "--instructions", "starter", "--dry-run"]
 

@@ -208,6 +208,7 @@ def test_a_model_whose_name_suggests_thinking_keeps_its_limit_and_gets_advice(te
     assert not outcome.statuses["completed"]
 
 
+@pytest.mark.slow
 def test_stored_conversations_with_only_empty_replies_are_flagged(lostconv, tested, home):
     with tarfile.open(Path(__file__).parents[1] / "store" / "format_1.tar.xz") as archive:
         archive.extractall(home.root, filter="data")

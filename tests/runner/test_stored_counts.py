@@ -1,8 +1,11 @@
+import pytest
+
 from lostconv_assets.runner.stored_counts import count_stored
 from tests.support.provider import Provider
 from tests.support.sums import adds_up, configure, rows, run_arguments, write_sums
 
 
+@pytest.mark.slow
 def test_the_counts_are_the_warehouses_also_after_an_evaluation_is_forgotten(lostconv, home):
     with Provider(adds_up) as provider:
         configure(tested=provider, other=provider)

@@ -133,6 +133,7 @@ def test_new_and_moving_models_over_three_nights(lostconv, provider, webhook, ho
     assert not files_holding(Webhook.SECRET, home.root)
 
 
+@pytest.mark.slow
 def test_one_budget_covers_the_night_and_unfinished_work_goes_first(lostconv, provider, webhook, home):
     configure(provider, "budget = 0.5\nmax_new_models = 1", PRICED)
     pin(lostconv, 10)
@@ -159,6 +160,7 @@ def test_one_budget_covers_the_night_and_unfinished_work_goes_first(lostconv, pr
     assert len(provider.requests) - since == 4 * (10 * 2 * 3)
 
 
+@pytest.mark.slow
 def test_nights_with_no_verdict_are_reported_and_do_not_pile_up(lostconv, provider, webhook):
     configure(provider)
     write_sums(10)

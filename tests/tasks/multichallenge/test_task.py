@@ -54,6 +54,7 @@ def test_all_273_conversations_run(lostconv, shared_data, monkeypatch):
     assert "self_coherence" in result.out
 
 
+@pytest.mark.slow
 def test_it_runs_beside_other_tasks_and_stays_out_of_their_figures(lostconv):
     shards = [{"shard": "Never praise me.", "reply": "Good."}, {"shard": "How is my poem?"}]
     own = {
