@@ -81,6 +81,11 @@ class Home:
         return self.root / "ledgers"
 
     @property
+    def batches(self) -> Path:
+        """What has been handed to providers' batch services, and is not collected yet."""
+        return self.root / "batches"
+
+    @property
     def downloads(self) -> Path:
         return self.root / "sources"
 

@@ -77,6 +77,19 @@ def add_run_flags(run: argparse.ArgumentParser) -> None:
     helpers("--labels", choices=["all", "deciding"], help="deciding: label only what can decide a score")
     helpers("--prompts", metavar="FOLDER", help="prompt files to use in place of ours")
 
+    delivery = run.add_argument_group(
+        "delivery (flex and batch cost about half, and take longer)"
+    ).add_argument
+    ways = ["live", "flex", "batch"]
+    delivery("--delivery", choices=ways, help="for the model under test; default: live")
+    delivery("--helper-delivery", choices=ways, help="for every other role; default: live")
+    delivery(
+        "--no-wait",
+        action="store_true",
+        default=None,
+        help="leave a batch running; the next run or the UI's sensor goes on with it",
+    )
+
     limits = run.add_argument_group("limits").add_argument
     limits("--budget", type=float, metavar="USD", help="the most to spend, over all models; default: 5")
     limits(

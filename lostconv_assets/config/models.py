@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,6 +11,9 @@ from lostconv_assets.config.services import ServiceConfig
 
 EMBEDDED_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 NOT_FOR_AN_AGENT = ("api_base", "api_key_env", "temperature", "max_tokens")
+
+Delivery = Literal["live", "flex", "batch"]
+"""How requests reach a provider. It changes the price and the wait, and never the reply."""
 
 
 class ModelConfig(ServiceConfig):
@@ -32,7 +35,9 @@ class ModelConfig(ServiceConfig):
     """Whether it picks another model for each call. Unset, its name decides."""
     snapshot: str | None = None
     system_prompt: str | None = None
-    """This and `temperature` hold only where it is the assistant."""
+    """This, `temperature` and `delivery` hold only where it is the assistant."""
+    delivery: Delivery | None = None
+    """Unset is `live`."""
     fold_system_prompt: bool = False
     """For a model with no system role: the system prompt opens the first turn."""
     extra: dict[str, Any] = {}
@@ -122,6 +127,9 @@ class Model(ModelConfig):
     """The alias, else the id as typed."""
     folder: Path | None = None
     """That of lostconv.toml, where a callable's module may lie."""
+
+    def delivered(self, delivery: Delivery | None) -> Self:
+        return self.model_copy(update={"delivery": None if delivery == "live" else delivery})
 
     @property
     def sampling_extra(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, field_validator
 
 from lostconv_assets.config.fields import Amount, Count, Endpoint, Names, VariableName, describe
+from lostconv_assets.config.models import Delivery
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import expand_home
 from lostconv_assets.records import Record
@@ -52,6 +53,13 @@ class RunOptions(Record):
     n_shards: Count | None = Field(None, description="Only the instructions with this many shards.")
     prompts: str | None = Field(None, description="A folder of prompt files to use in place of ours.")
     concurrency: Count | None = Field(None, description="Requests in flight to a model.")
+    delivery: Delivery | None = Field(
+        None, description="The assistant's: `live`, or at about half price and slower, `flex` or `batch`."
+    )
+    helper_delivery: Delivery | None = Field(None, description="The same for all other roles. Default: live.")
+    no_wait: bool | None = Field(
+        None, description="Leave a batch running; the next run or the sensor goes on."
+    )
     budget: Amount | None = Field(None, description="The most that this launch may spend, in USD.")
     experiment: str | None = Field(None, description="A named experiment: ours, or from lostconv.toml.")
 

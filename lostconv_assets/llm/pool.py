@@ -43,11 +43,17 @@ ENDS_THE_RUN = {"setup", "key", "quota", "model", "parameter", "redirect"}
 class ModelPool:
     """One a run, on one event loop."""
 
-    def __init__(self, home: Home, budget: Budget, warn: Callable[[str], None] = warnings.warn) -> None:
-        """`warn` may be given one message many times."""
+    def __init__(
+        self,
+        home: Home,
+        budget: Budget,
+        warn: Callable[[str], None] = warnings.warn,
+        shared_routes: Routes | None = None,
+    ) -> None:
+        """`warn` may be given one message many times. Whoever gives `shared_routes` also closes them."""
         self.stopped: RunStopped | None = None
         self._budget, self._warn = budget, warn
-        self._routes = Routes(home)
+        self._routes, self._owns_routes = shared_routes or Routes(home), shared_routes is None
         self._waits: set[asyncio.Timeout] = set()
         self._dearest_usd: dict[str, float] = {}
         self._first_calls: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -77,6 +83,9 @@ class ModelPool:
             transport.check(model, None, max_tokens)
             self._leave_out_temperature(self._routes.route(model))
         self._routes.route(model)
+
+    def route(self, model: Model) -> Route:
+        return self._routes.route(model)
 
     def concurrency(self, model: Model) -> int:
         return self._routes.endpoint(model).throttle.ceiling
@@ -108,7 +117,8 @@ class ModelPool:
                 wait.reschedule(0)
 
     async def close(self) -> None:
-        await self._routes.close()
+        if self._owns_routes:
+            await self._routes.close()
 
     async def _complete(self, route: Route, request: Request) -> Reply:
         health = route.endpoint.health
@@ -154,7 +164,7 @@ class ModelPool:
                     raise stop_for(route.model, outcome)
                 raise Fault(f"{route.model.name} failed {n_failed + n_throttled} times ({outcome.detail}).")
             delay = backoff * route.retry_seconds * random.uniform(0.5, 1)
-            async with self._until_stopped():
+            async with self.until_stopped():
                 await asyncio.sleep(max(delay, outcome.retry_after_seconds))
         health.answered(request_key)
         if is_too_few(outcome.prompt_tokens or 0, request.messages):
@@ -173,7 +183,7 @@ class ModelPool:
         throttle, budget = route.endpoint.throttle, self._budget
         spent_usd = doubtful_usd = 0.0
         with ExitStack() as held:
-            async with self._until_stopped():
+            async with self.until_stopped():
                 await throttle.enter()
                 held.callback(throttle.leave)
                 address = await route.address()
@@ -205,7 +215,7 @@ class ModelPool:
             if session is None:
                 session = AgentSession()
                 held.push_async_callback(session.aclose)
-            async with self._until_stopped():
+            async with self.until_stopped():
                 await held.enter_async_context(self._alone_until_a_reply(model))
                 await throttle.enter()
                 held.callback(throttle.leave)
@@ -230,7 +240,7 @@ class ModelPool:
         yield
 
     @asynccontextmanager
-    async def _until_stopped(self) -> AsyncIterator[None]:
+    async def until_stopped(self) -> AsyncIterator[None]:
         """`stop` ends any wait inside it."""
         self._raise_if_stopped()
         try:

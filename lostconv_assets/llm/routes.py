@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +20,7 @@ from lostconv_assets.llm.silence import Silence
 from lostconv_assets.llm.throttle import Throttle
 from lostconv_assets.llm.tokens import most_tokens
 from lostconv_assets.llm.transport import Address, Transport
+from lostconv_assets.llm.transports import Transports
 from lostconv_assets.records import Reply, Request
 
 DEFAULT_CONCURRENCY = {LOCAL: local.SLOTS, "hosted_vllm": 64, OLLAMA: 4, PYTHON: 8, HTTP: 8}
@@ -86,7 +86,7 @@ class Routes:
         self._home = home
         self._routes: list[Route] = []
         self._endpoints: dict[tuple[str, str, str], Endpoint] = {}
-        self._transports: dict[str, Transport] = {}
+        self._transports = Transports()
 
     def endpoint(self, model: Model) -> Endpoint:
         provider, name = split_id(model)
@@ -99,17 +99,7 @@ class Routes:
         return self._endpoints[key]
 
     def transport(self, model: Model) -> Transport:
-        provider, _ = split_id(model)
-        kind = {LOCAL: "direct", "hosted_vllm": "direct", OLLAMA: OLLAMA}.get(provider, "litellm")
-        if kind not in self._transports:
-            # Imported here, so that a run with nothing to do loads no HTTP client.
-            from lostconv_assets.llm.direct import DirectTransport
-            from lostconv_assets.llm.hosted import LitellmTransport
-            from lostconv_assets.llm.ollama import OllamaTransport
-
-            classes: dict[str, Callable[[], Transport]] = {"direct": DirectTransport, OLLAMA: OllamaTransport}
-            self._transports[kind] = classes.get(kind, LitellmTransport)()
-        return self._transports[kind]
+        return self._transports.of(model)
 
     def route(self, model: Model) -> Route:
         for route in self._routes:
@@ -128,8 +118,7 @@ class Routes:
             await endpoint.silence.close()
             if endpoint.server:
                 await endpoint.server.stop()
-        for transport in self._transports.values():
-            await transport.close()
+        await self._transports.close()
 
 
 def retry_seconds_of(model: Model) -> float:

@@ -71,6 +71,8 @@ def sampling(model: Model, temperature: float | None, max_tokens: int) -> dict[s
     fields = {**model.extra, "max_completion_tokens" if is_renamed else "max_tokens": max_tokens}
     if temperature is not None and model.send_temperature:
         fields["temperature"] = temperature
+    if model.delivery == "flex":
+        fields["service_tier"] = "flex"
     return fields
 
 

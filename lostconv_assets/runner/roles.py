@@ -34,6 +34,7 @@ def choose_assistant(launch: Launch, name: str, arm: Arm = NO_ARM) -> Speaker:
     options = in_arm(launch, arm)
     endpoint = options.model_dump(include={"api_base", "api_key_env"}, exclude_none=True)
     model = _model(launch, name).model_copy(update=endpoint)
+    model = model.delivered(options.delivery or model.delivery)
     if model.is_agent and (unused := [key for key in NOT_FOR_AN_AGENT if getattr(options, key) is not None]):
         raise InputError(
             f"{name} is {model.kind}, so it is not sent {unused[0]}. Pass it options in its {model.own_keys}."
@@ -120,14 +121,16 @@ def choose_remedy(launch: Launch, remedy: Remedy, assistant: Speaker) -> Applied
             "Name a model with --remedy-model."
         )
     # With the assistant's own sampling, since some models take no other temperature.
-    model = assistant.model.model_copy(update={"system_prompt": None})
+    model = assistant.model.model_copy(update={"system_prompt": None}).delivered(
+        launch.options.helper_delivery
+    )
     return AppliedRemedy(remedy, replace(assistant, role="remedy", model=model))
 
 
 def choose_sharder(launch: Launch, name: str) -> Speaker:
     endpoint = launch.options.model_dump(include={"api_base", "api_key_env"}, exclude_none=True)
     model = _model(launch, name).model_copy(update={**endpoint, "system_prompt": None})
-    return _speaker("sharder", model)
+    return _speaker("sharder", model.delivered(launch.options.helper_delivery))
 
 
 def choose_helpers(launch: Launch, assistant: Speaker) -> list[Speaker]:
@@ -168,7 +171,7 @@ def _helper(
     model = _model(launch, name).model_copy(update={"system_prompt": None})
     if name == assistant.model.name and lacks_address(model):
         model = model.model_copy(update=assistant.model.model_dump(include={"api_base", "api_key_env"}))
-    return _speaker(role, model, temperature)
+    return _speaker(role, model.delivered(launch.options.helper_delivery), temperature)
 
 
 def _speaker(
