@@ -6,10 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
+
+import psutil
 
 from benchmarks.speed import server
 
@@ -21,6 +25,7 @@ class Measured:
     seconds: float
     cpu_seconds: float
     peak_mb: float
+    """The most resident memory that the command and all its child processes held at one time."""
 
 
 def measure(command: list[str], folder: Path | None = None, **environment: str) -> Measured:
@@ -29,13 +34,29 @@ def measure(command: list[str], folder: Path | None = None, **environment: str) 
         # Every party gets Python's default of cached bytecode.
         environment = {**os.environ, **environment, "PYTHONDONTWRITEBYTECODE": ""}
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
+        ended = Event()
+        with ThreadPoolExecutor(1) as pool:
+            tree_peak = pool.submit(_sample_peak_bytes, psutil.Process(process.pid), ended)
+            try:
+                _, status, usage = os.wait4(process.pid, 0)
+                seconds = time.perf_counter() - started
+            finally:
+                ended.set()
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             log.seek(0)
             sys.exit(log.read())
-    return Measured(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+    # Sampling can miss a spike, and the kernel's exact figure is of the largest process alone.
+    peak_bytes = max(tree_peak.result(), usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    return Measured(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+
+
+def _sample_peak_bytes(root: psutil.Process, ended: Event) -> int:
+    peak = 0
+    while not ended.wait(0.1):
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in [root, *root.children(recursive=True)]))
+    return peak
 
 
 @dataclass(frozen=True)
@@ -48,9 +69,17 @@ class Bench:
     def environment(self) -> dict[str, str]:
         return {"LOSTCONV_HOME": str(self.folder / "home"), "LOSTCONV_SOURCES": str(self.data / "sources")}
 
-    def run(self, *flags: object, model: str = "tested", instructions: Path | None = None) -> Measured:
-        chosen = ["--model", model, "--instructions", instructions or self.data / "sharded" / "math.json"]
-        return measure([*LOSTCONV, "run", *map(str, [*chosen, *flags])], self.folder, **self.environment)
+    def run(
+        self,
+        *flags: object,
+        model: str | Sequence[str] = "tested",
+        instructions: Path | None = None,
+        **environment: str,
+    ) -> Measured:
+        chosen = [f"--model={name}" for name in ([model] if isinstance(model, str) else model)]
+        chosen.append(f"--instructions={instructions or self.data / 'sharded' / 'math.json'}")
+        command = [*LOSTCONV, "run", *chosen, *map(str, flags)]
+        return measure(command, self.folder, **(self.environment | environment))
 
     def query(self, sql: str) -> list[dict]:
         command = [*LOSTCONV, "query", sql, "--format", "json"]
@@ -62,11 +91,19 @@ class Bench:
 
 
 @contextmanager
-def bench(data: Path, latency: float = 0, provider: str = "hosted_vllm") -> Iterator[Bench]:
-    with tempfile.TemporaryDirectory() as folder, server.running(latency) as url:
+def bench(
+    data: Path,
+    latency: float = 0,
+    provider: str = "hosted_vllm",
+    models: Sequence[str] = ("tested", "helper"),
+    model_lines: str = "",
+    **serving: int,
+) -> Iterator[Bench]:
+    """A scratch home whose `models` a new server answers for. `model_lines` go into each model's table."""
+    with tempfile.TemporaryDirectory() as folder, server.running(latency, **serving) as url:
         tables = [
-            f'[models.{name}]\nid = "{provider}/{name}"\napi_base = "{url}"\n'
-            for name in ("tested", "helper")
+            f'[models.{name}]\nid = "{provider}/{name}"\napi_base = "{url}"\n{model_lines}\n'
+            for name in models
         ]
         Path(folder, "lostconv.toml").write_text("\n".join(tables))
         yield Bench(Path(folder), data, url)
