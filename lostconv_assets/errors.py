@@ -55,6 +55,18 @@ class BudgetSpent(RunStopped):
     end_reason = "budget"
 
 
+class BudgetHeld(BudgetSpent):
+    """The rest of the budget is held for batches, which may yet cost less."""
+
+
+class AwaitingBatch(RunStopped):
+    """The call goes in a batch, so its conversation stands still until that has ended."""
+
+    end_reason = "awaiting_batch"
+    is_current = True
+    """False once its wave has gone, so that asking again may bring the reply."""
+
+
 class Interrupted(RunStopped):
     """Stopped by hand."""
 

@@ -41,6 +41,7 @@ class Status:
     n_done: int
     refusal: HttpError | None = None
     """Why the whole batch failed. None of its requests was then run."""
+    is_cancelled: bool = False
 
 
 @dataclass(frozen=True)
