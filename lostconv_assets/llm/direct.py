@@ -5,16 +5,14 @@ from functools import cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
-import aiohttp
-
 from lostconv_assets.config.models import Model
 from lostconv_assets.llm.dropped_tools import DROPPED, drops_tools
+from lostconv_assets.llm.http_client import HttpClient, HttpRequest, read_json
 from lostconv_assets.llm.ids import split_id
 from lostconv_assets.llm.proxies import proxy_for
 from lostconv_assets.llm.tool_history import history_for
 from lostconv_assets.llm.tool_schemas import tools_for
 from lostconv_assets.llm.transport import (
-    CONNECT_SECONDS,
     Address,
     Body,
     Heard,
@@ -24,13 +22,10 @@ from lostconv_assets.llm.transport import (
 )
 from lostconv_assets.records import Request
 
-# Under the 5 s after which vLLM and llama.cpp hang up on an idle connection.
-KEEPALIVE_SECONDS = 4.0
-
 
 class DirectTransport:
     def __init__(self) -> None:
-        self._session: aiohttp.ClientSession | None = None
+        self._client = HttpClient()
         self._shown_tools: set[tuple[str, str]] = set()
         """The models, by URL and name, that were not found to lose their tools."""
 
@@ -43,7 +38,11 @@ class DirectTransport:
         assert address.api_base
         fields = sampling(model, request.temperature, request.max_tokens)
         fields |= fields.pop("extra_body", {})
-        headers = {**fields.pop("extra_headers", {}), "Authorization": f"Bearer {address.api_key}"}
+        headers = {
+            "Content-Type": "application/json",
+            **fields.pop("extra_headers", {}),
+            "Authorization": f"Bearer {address.api_key}",
+        }
         url, proxy = _route(address.api_base)
         sent = {**fields, "model": split_id(model)[1], "messages": history_for(model, request)}
         if request.tools:
@@ -62,34 +61,15 @@ class DirectTransport:
     async def _post(
         self, url: str, sent: dict[str, Any], headers: dict[str, str], proxy: str | None, heard: Heard
     ) -> Body:
-        self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEPALIVE_SECONDS),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS),
+        response = await self._client.fetch(
+            HttpRequest(url, headers, json.dumps(sent).encode()), proxy, heard
         )
-        try:
-            async with self._session.post(
-                url, json=sent, headers=headers, proxy=proxy, allow_redirects=False
-            ) as response:
-                if response.ok:
-                    heard()
-                text = (await response.read()).decode(errors="replace")
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL) as error:
-            raise NoReply("unreachable", str(error)) from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise NoReply("broken", f"the connection broke: {error}") from None
         if response.status >= 300:
-            raise HttpError(response.status, text, response.headers)
-        try:
-            body: Body = json.loads(text)
-        except (ValueError, RecursionError):
-            raise NoReply("broken", f"the reply is not JSON: {text}") from None
-        return body
+            raise HttpError(response.status, response.text, response.headers)
+        return read_json(response)
 
     async def close(self) -> None:
-        session, self._session = self._session, None
-        if session:
-            await session.close()
+        await self._client.close()
 
 
 @cache

@@ -1,25 +1,26 @@
 """Hosted providers, through LiteLLM."""
 
-import asyncio
-import logging
 import os
-import warnings
-from collections.abc import Iterator
-from contextvars import ContextVar
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
+
+import httpx
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.advice import setting
 from lostconv_assets.llm.cache_markers import with_cache_markers
-from lostconv_assets.llm.failures import NO_TOOLS
+from lostconv_assets.llm.http_client import Carrier, HttpClient, HttpRequest, HttpResponse
 from lostconv_assets.llm.ids import CLOUDS, OLLAMA, no_provider, split_id
 from lostconv_assets.llm.keys import scrub
+from lostconv_assets.llm.litellm_errors import translated
+from lostconv_assets.llm.litellm_setup import carried_by, import_litellm, release, tls_settings
 from lostconv_assets.llm.native import as_completion, check_finished, native_response, restore
-from lostconv_assets.llm.responses_bridge import ChatCall, bridging, watch_bridge
+from lostconv_assets.llm.proxies import hosted_proxy_for
+from lostconv_assets.llm.responses_bridge import ChatCall, bridging
 from lostconv_assets.llm.tool_history import history_for
 from lostconv_assets.llm.tool_schemas import with_tools
 from lostconv_assets.llm.transport import (
@@ -27,36 +28,24 @@ from lostconv_assets.llm.transport import (
     Address,
     Body,
     Heard,
-    HttpError,
-    LibraryKind,
-    NoReply,
     TemperatureRefused,
     sampling,
 )
 from lostconv_assets.records import Request
 
-# LiteLLM's clients follow redirects, so it is given ours: by argument for these providers, and as
+# LiteLLM is given our client, which follows no redirect: by argument for these providers, and as
 # `aclient_session` for those on the OpenAI SDK. For any other, httpx drops Authorization at a new host.
 TAKE_A_HANDLER = {
     *("anthropic", "azure_ai", "bedrock", "deepseek", "fireworks_ai", "gemini", "groq", "mistral"),
     *(OLLAMA, "openrouter", "together_ai", "vertex_ai", "xai"),
 }
-# By name, since LiteLLM and the OpenAI SDK each bring their own HTTP library.
-CONNECT_ERRORS = {"ConnectError", "ConnectTimeout", "ClientConnectorError", "ConnectionTimeoutError"}
-SETUP_ERRORS = {"ImportError", "NoCredentialsError", "DefaultCredentialsError", "ProfileNotFound"}
-LIBRARY_KINDS: dict[str, LibraryKind] = {
-    "ContextWindowExceededError": "context_overflow",
-    "ContentPolicyViolationError": "content_filter",
-}
-
-_address: ContextVar[Address] = ContextVar("address")
-_heard: ContextVar[Heard] = ContextVar("heard")
 
 
 class LitellmTransport:
     def __init__(self) -> None:
-        self._litellm = _import_litellm()
-        self._handler: Any = None
+        self._litellm = import_litellm()
+        self._client = HttpClient(tls_settings())
+        self._proxy_for = cache(hosted_proxy_for)
 
     def check(self, model: Model, temperature: float | None, max_tokens: int) -> None:
         provider, name = split_id(model)
@@ -85,23 +74,27 @@ class LitellmTransport:
     async def send(
         self, model: Model, address: Address, request: Request, timeout_seconds: float, heard: Heard
     ) -> Body:
-        import httpx
-        from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+        return await self.complete(model, address, request, timeout_seconds, partial(self.fetch, heard=heard))
 
-        self._handler = self._handler or AsyncHTTPHandler(
-            follow_redirects=False,
-            event_hooks={"request": [_drop_ambient_credentials], "response": [_note_response]},
-        )
-        self._litellm.aclient_session = self._handler.client
+    async def fetch(self, request: HttpRequest, heard: Heard) -> HttpResponse:
+        return await self._client.fetch(request, self._proxy_for(str(request.url)), heard)
+
+    async def complete(
+        self, model: Model, address: Address, request: Request, timeout_seconds: float, carrier: Carrier
+    ) -> Body:
+        """LiteLLM writes the request and reads the response. `carrier` does what lies between."""
         provider, name = split_id(model)
-        _address.set(address)
-        _heard.set(heard)
         received: list[object] = []
         fields = _fields(model, request.temperature, request.max_tokens)
         if request.tools:
             fields = with_tools(model, fields, request.tools)
         try:
-            with bridging(ChatCall(model, bool(request.tools), self._handler, received)):
+            with (
+                carried_by(
+                    lambda sent: carrier(_without_ambient_credentials(sent, address)), self
+                ) as handler,
+                bridging(ChatCall(model, bool(request.tools), handler, received)),
+            ):
                 response = await self._litellm.acompletion(
                     model=f"{provider}/{name}",
                     messages=with_cache_markers(model, history_for(model, request), request.tools),
@@ -111,7 +104,7 @@ class LitellmTransport:
                     timeout=httpx.Timeout(timeout_seconds + CONNECT_SECONDS, connect=CONNECT_SECONDS),
                     max_retries=0,
                     drop_params=False,
-                    client=self._handler if _takes_a_handler(provider, name, address.api_base) else None,
+                    client=handler if _takes_a_handler(provider, name, address.api_base) else None,
                     logger_fn=lambda call: received.append(call.get("original_response")),
                     **fields,
                 )
@@ -119,7 +112,7 @@ class LitellmTransport:
             # LiteLLM fails on some completions that we can read, such as one whose content is a list.
             if completion := as_completion(native_response(received)):
                 return completion
-            raise _translated(error) from None
+            raise translated(error) from None
         body: Body = response.model_dump(warnings=False)
         if provider == OLLAMA:
             check_finished(native_response(received))
@@ -130,16 +123,8 @@ class LitellmTransport:
         return body
 
     async def close(self) -> None:
-        handler, self._handler = self._handler, None
-        if handler:
-            from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER
-
-            await asyncio.sleep(0)  # lets the last call hand its logging to the worker
-            await GLOBAL_LOGGING_WORKER.stop(discard_pending=True, timeout=1)
-            await handler.close()
-            await self._litellm.close_litellm_async_clients()
-            self._litellm.in_memory_llm_clients_cache.flush_cache()
-            self._litellm.aclient_session = None
+        await self._client.close()
+        await release(self)
 
     def _check_fields(self, model: Model, fields: dict[str, Any], max_tokens: int) -> None:
         def without(field: str) -> dict[str, Any] | str:
@@ -183,77 +168,20 @@ def _fields(model: Model, temperature: float | None, max_tokens: int) -> dict[st
 
 
 @cache
-def _import_litellm() -> Any:
-    os.environ["LITELLM_OFFLINE_MODE"] = "true"  # or it downloads prices and tokenizers
-    os.environ["LITELLM_MODE"] = "PRODUCTION"  # or it loads any .env file that it finds
-    warnings.filterwarnings("ignore", message="Pydantic serializer warnings|Items? .* on TypedDict class")
-    warnings.filterwarnings("ignore", message="coroutine '.*acompletion' was never awaited")  # when cancelled
-    import litellm
-
-    litellm.suppress_debug_info = True
-    logging.getLogger("LiteLLM").disabled = True
-    watch_bridge(litellm)
-    return litellm
-
-
-@cache
 def _takes_a_handler(provider: str, name: str, api_base: str | None) -> bool:
     """Goes by the provider that LiteLLM picks, which for azure_ai/gpt-4o is azure."""
-    return _import_litellm().get_llm_provider(f"{provider}/{name}", api_base=api_base)[1] in TAKE_A_HANDLER
+    return import_litellm().get_llm_provider(f"{provider}/{name}", api_base=api_base)[1] in TAKE_A_HANDLER
 
 
-async def _note_response(response: Any) -> None:
-    if response.is_success and (heard := _heard.get(None)):
-        heard()
-
-
-async def _drop_ambient_credentials(request: Any) -> None:
+def _without_ambient_credentials(request: HttpRequest, address: Address) -> HttpRequest:
     """The SDKs add tokens and account ids from the environment, whatever the address."""
-    address = _address.get(None)
-    if not address or not address.api_base or urlsplit(address.api_base).hostname == "api.openai.com":
-        return
-    ambient = [
-        line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
-    ]
-    has_authorization = "authorization" in request.headers
-    for name in ("openai-organization", "openai-project", *ambient):
-        request.headers.pop(name, None)
-    if has_authorization:
-        request.headers["authorization"] = f"Bearer {address.api_key}"
-
-
-def _translated(error: Exception) -> HttpError | NoReply:
-    """What happened on the wire. LiteLLM's own classes call a refused connection a 500."""
-    causes = list(_causes(error))
-    library_kind = LIBRARY_KINDS.get(type(error).__name__)
-    for cause in reversed(causes):
-        response = getattr(cause, "response", None)
-        if type(cause).__name__.endswith("HTTPStatusError") and response is not None:
-            try:
-                text = response.text
-            except RuntimeError:  # the body was never read
-                text = str(error)
-            return HttpError(response.status_code, text, response.headers, library_kind)
-    kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
-    detail = str(causes[-1]) or str(error).partition("\n")[0]
-    if "UnsupportedParamsError" in kinds and NO_TOOLS.search(str(error)):
-        return NoReply("setup", "LiteLLM says that it does not support tools")
-    if kinds & SETUP_ERRORS:
-        return NoReply("setup", detail)
-    if kinds & CONNECT_ERRORS:
-        return NoReply("unreachable", detail)
-    status = getattr(error, "status_code", None)
-    if status == 408:
-        return NoReply("timeout", detail)
-    if isinstance(status, int) and 400 <= status < 500:
-        headers = getattr(error, "litellm_response_headers", None) or {}
-        return HttpError(status, str(error), headers, library_kind)
-    return NoReply("broken", f"no readable reply ({type(causes[-1]).__name__}: {detail})")
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        error = error.__cause__ or error.__context__
+    if not address.api_base or urlsplit(address.api_base).hostname == "api.openai.com":
+        return request
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+    ambient = {"openai-organization", "openai-project"} | {
+        line.partition(":")[0].strip().lower() for line in lines
+    }
+    headers = {name: value for name, value in request.headers.items() if name not in ambient}
+    if "authorization" in request.headers:
+        headers["authorization"] = f"Bearer {address.api_key}"
+    return replace(request, headers=headers)
