@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from lostconv_assets.errors import BudgetSpent, RunStopped
+from lostconv_assets.errors import BudgetHeld, BudgetSpent, RunStopped
 from lostconv_assets.llm.ledger import Account, Ledger
 
 POLL_SECONDS = 0.05
@@ -20,7 +20,7 @@ class Budget:
         self.limit_usd = limit_usd
         self._ledger = Ledger(ledger) if ledger else None
         self._own, self._others = Account(), Account()
-        self._held: list[float] = []
+        self._reservations: list[float] = []
         self._waiting: deque[tuple[float, asyncio.Future[None]]] = deque()
         self._poll: asyncio.TimerHandle | None = None
 
@@ -35,7 +35,26 @@ class Budget:
 
     @property
     def left_usd(self) -> float:
-        return max(0.0, self.limit_usd - self._own.used_usd - self._others.used_usd)
+        others = self._others
+        return max(0.0, self.limit_usd - self._own.used_usd - others.used_usd - others.held_usd)
+
+    def room_usd(self) -> float:
+        """What a call or a batch could take now."""
+        with self._accounts():
+            return max(0.0, self.left_usd - sum(self._reservations) - self._others.reserved_usd)
+
+    def hold(self, batch_key: str, usd: float) -> bool:
+        """Set a batch's worst case aside until `settle_batch`, in any process. False if there is no room."""
+        assert self._ledger
+        with self._accounts():
+            if has_room := not usd or self._has_room(usd):
+                self._ledger.enter_batch(batch_key, Account(held_usd=usd))
+        return has_room
+
+    def settle_batch(self, batch_key: str, *, spent_usd: float = 0.0, doubtful_usd: float = 0.0) -> None:
+        assert self._ledger
+        with self._accounts():
+            self._ledger.enter_batch(batch_key, Account(spent_usd, doubtful_usd))
 
     def reconcile(self, recorded_usd: float) -> float:
         """Counts at least what is recorded elsewhere. Gives what the ledger has on top of that."""
@@ -55,7 +74,7 @@ class Budget:
             await turn
         except asyncio.CancelledError:
             if not turn.cancelled() and turn.exception() is None:
-                self._held.remove(usd)
+                self._reservations.remove(usd)
             self._admit()
             raise
 
@@ -70,7 +89,7 @@ class Budget:
 
     def settle(self, reserved_usd: float, *, spent_usd: float = 0.0, doubtful_usd: float = 0.0) -> None:
         if reserved_usd:
-            self._held.remove(reserved_usd)
+            self._reservations.remove(reserved_usd)
         self._own.spent_usd += spent_usd
         self._own.doubtful_usd += doubtful_usd
         if reserved_usd or spent_usd or doubtful_usd:
@@ -80,10 +99,10 @@ class Budget:
     def _accounts(self) -> Iterator[None]:
         with self._ledger.updating(self._own) if self._ledger else nullcontext(Account()) as self._others:
             yield
-            self._own.reserved_usd = sum(self._held)
+            self._own.reserved_usd = sum(self._reservations)
 
     def _has_room(self, usd: float) -> bool:
-        return usd + sum(self._held) + self._others.reserved_usd <= self.left_usd
+        return usd + sum(self._reservations) + self._others.reserved_usd <= self.left_usd
 
     def _admit(self) -> None:
         """A call goes only once its reservation is on disk. It never raises, as a reply may be unsaved."""
@@ -95,9 +114,9 @@ class Budget:
                     if turn.done():
                         pass
                     elif self._has_room(usd):
-                        self._held.append(usd)
+                        self._reservations.append(usd)
                         admitted.append((usd, turn))
-                    elif self._held or self._others.reserved_usd:
+                    elif self._reservations or self._others.reserved_usd:
                         break
                     else:
                         turn.set_exception(self._spent(usd))
@@ -107,7 +126,7 @@ class Budget:
             stop = RunStopped(
                 f"The ledger {self._ledger.folder} cannot be kept ({error}), so no more is spent."
             )
-            del self._held[len(self._held) - len(admitted) :]
+            del self._reservations[len(self._reservations) - len(admitted) :]
             for _, turn in (each for each in (*admitted, *self._waiting) if not each[1].done()):
                 turn.set_exception(stop)
             return
@@ -115,6 +134,7 @@ class Budget:
             turn.set_result(None)
         if self._poll:
             self._poll.cancel()
+            self._poll = None
         if self._waiting and self._others.reserved_usd:  # another process will not say when it has settled
             self._poll = asyncio.get_running_loop().call_later(POLL_SECONDS, self._admit)
 
@@ -123,13 +143,19 @@ class Budget:
             self.spent_usd + self._others.spent_usd,
             self.doubtful_usd + self._others.doubtful_usd,
         )
-        more = f", failed tries may have cost {_dollars(doubtful)}" if doubtful else ""
+        more = f", failed tries may have cost {dollars(doubtful)}" if doubtful else ""
+        if (held := self._others.held_usd) and usd <= self.left_usd + held:
+            return BudgetHeld(
+                f"Of the budget of {dollars(self.limit_usd)}, {dollars(spent)} is spent{more}, and "
+                f"{dollars(held)} is held for batches that have not been collected. Run again once they "
+                "have ended, or raise --budget."
+            )
         return BudgetSpent(
-            f"The budget of {_dollars(self.limit_usd)} does not cover the next call, which could cost "
-            f"{_dollars(usd)}: {_dollars(spent)} is spent{more}. Run again, or raise --budget, "
+            f"The budget of {dollars(self.limit_usd)} does not cover the next call, which could cost "
+            f"{dollars(usd)}: {dollars(spent)} is spent{more}. Run again, or raise --budget, "
             f"to go on from here."
         )
 
 
-def _dollars(usd: float) -> str:
+def dollars(usd: float) -> str:
     return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.6f}".rstrip("0")

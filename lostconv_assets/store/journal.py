@@ -33,7 +33,9 @@ class Journal:
     """The caller holds the model's lock, so there is one writer."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
+        self.has_failed = False
+        """Whether an entry could not be written."""
         self._replies: dict[str, Reply] | None = None
         self._file: int | None = None
 
@@ -46,6 +48,7 @@ class Journal:
 
     def append(self, entry: PaidCall) -> None:
         unwritten = entry.model_dump_json(exclude_none=True).encode() + b"\n"
+        had_failed, self.has_failed = self.has_failed, True
         file = self._opened()
         try:
             # Unbuffered, so that a killed process loses nothing that it has used.
@@ -55,6 +58,7 @@ class Journal:
             self._file = None  # opening it again ends the torn line
             os.close(file)
             raise
+        self.has_failed = had_failed
         self._loaded()[entry.answers or entry.call_id] = entry.reply
 
     def close(self) -> None:
@@ -67,18 +71,18 @@ class Journal:
 
     def _loaded(self) -> dict[str, Reply]:
         if self._replies is None:
-            self._replies = {each.answers or each.call_id: each.reply for each in read_journal(self._path)}
+            self._replies = {each.answers or each.call_id: each.reply for each in read_journal(self.path)}
         return self._replies
 
     def _opened(self) -> int:
         if self._file is None:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab+") as file:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("ab+") as file:
                 if file.tell():
                     file.seek(-1, os.SEEK_END)
                     if file.read(1) != b"\n":
                         file.write(b"\n")
-            self._file = os.open(self._path, os.O_WRONLY | os.O_APPEND)
+            self._file = os.open(self.path, os.O_WRONLY | os.O_APPEND)
             with suppress(OSError):  # only `is_being_written` looks at it
                 fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return self._file
