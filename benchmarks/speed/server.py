@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+import random
 import subprocess
 import sys
 import time
 import urllib.request
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 
 from aiohttp import web
@@ -19,7 +21,13 @@ PREAMBLE = (
 STARTS = count(987_654_321)  # no two replies are alike, so no cache can flatter the figures
 
 
-def reply_to(content: str) -> str:
+def filler(n_characters: int, seed: int) -> str:
+    """Sentences that differ from reply to reply, so that they do not compress to nothing."""
+    words = random.Random(seed).choices(PREAMBLE.lower().replace(".", "").split(), k=n_characters // 5)
+    return " ".join(f"{' '.join(words[n : n + 12]).capitalize()}." for n in range(0, len(words), 12)) + " "
+
+
+def reply_to(content: str, reply_chars: int = 0) -> str:
     if "Shards not given yet: " in content:
         shard_id = content.rsplit("Shards not given yet: ", 1)[1].split(",")[0]
         # It must really say the shard: a user that distorts one is asked again, which is one more call.
@@ -29,39 +37,56 @@ def reply_to(content: str) -> str:
     if "\nCandidates:\n" in content:
         return json.dumps({"label": "answer_attempt", "candidate": "c3"})
     first = next(STARTS)
-    return (
-        f"{PREAMBLE}We start from {first} and add 111111111 more, which makes {first + 111111111} in total."
-    )
+    opening = filler(reply_chars, first) if reply_chars else PREAMBLE
+    return f"{opening}We start from {first} and add 111111111 more, which makes {first + 111111111} in total."
 
 
-async def serve(latency: float) -> None:
+def as_completion(text: str) -> dict:
+    return {
+        "id": "reply",
+        "object": "chat.completion",
+        "created": 0,
+        "model": "stand-in",
+        "choices": [{"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 200, "completion_tokens": 150, "total_tokens": 350},
+    }
+
+
+def as_anthropic_message(text: str) -> dict:
+    return {
+        "id": "reply",
+        "type": "message",
+        "role": "assistant",
+        "model": "stand-in",
+        "content": [{"type": "text", "text": text}],
+        "stop_reason": "end_turn",
+        "usage": {"input_tokens": 200, "output_tokens": 150},
+    }
+
+
+async def serve(latency: float, reply_chars: int) -> None:
     stats: Counter[str] = Counter()
     times: dict[str, float] = {}
 
-    async def complete(request: web.Request) -> web.Response:
+    async def complete(wrap: Callable[[str], dict], request: web.Request) -> web.Response:
         times.setdefault("first", time.time())
         body = await request.json()
         stats[body["model"]] += 1
         if latency:
             await asyncio.sleep(latency)
-        message = {"role": "assistant", "content": reply_to(body["messages"][-1]["content"])}
+        content = body["messages"][-1]["content"]
+        said = content if isinstance(content, str) else "".join(part["text"] for part in content)
+        text = reply_to(said, reply_chars)
         times["last"] = time.time()
-        return web.json_response(
-            {
-                "id": "reply",
-                "object": "chat.completion",
-                "created": 0,
-                "model": "stand-in",
-                "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-                "usage": {"prompt_tokens": 200, "completion_tokens": 150, "total_tokens": 350},
-            }
-        )
+        return web.json_response(wrap(text))
 
     async def report(request: web.Request) -> web.Response:
         return web.json_response({"calls": stats, **times})
 
     app = web.Application()
-    app.add_routes([web.post("/v1/chat/completions", complete), web.get("/v1/stats", report)])
+    app.router.add_post("/v1/chat/completions", partial(complete, as_completion))
+    app.router.add_post("/{base:.*}/messages", partial(complete, as_anthropic_message))
+    app.router.add_get("/v1/stats", report)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0, backlog=2048).start()
@@ -70,8 +95,9 @@ async def serve(latency: float) -> None:
 
 
 @contextmanager
-def running(latency: float = 0) -> Iterator[str]:
-    command = [sys.executable, __file__, str(latency)]
+def running(latency: float = 0, reply_chars: int = 0) -> Iterator[str]:
+    """`reply_chars` makes the assistant's replies about that long."""
+    command = [sys.executable, __file__, str(latency), str(reply_chars)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout
         yield server.stdout.readline().strip()
@@ -83,4 +109,4 @@ def stats(url: str) -> dict:
 
 
 if __name__ == "__main__":
-    asyncio.run(serve(float(sys.argv[1])))
+    asyncio.run(serve(float(sys.argv[1]), int(sys.argv[2])))
