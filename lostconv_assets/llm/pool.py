@@ -16,6 +16,7 @@ from lostconv_assets.llm.advice import setting, stop_for
 from lostconv_assets.llm.agents.session import AgentSession, check_agent
 from lostconv_assets.llm.budget import Budget
 from lostconv_assets.llm.checks import check_extra
+from lostconv_assets.llm.delivery import check_delivery
 from lostconv_assets.llm.exchange import send
 from lostconv_assets.llm.failures import Failure
 from lostconv_assets.llm.ids import LOCAL, SELF_HOSTED, split_id
@@ -62,6 +63,7 @@ class ModelPool:
         self, model: Model, temperature: float | None, max_tokens: int, is_temperature_optional: bool = False
     ) -> None:
         """Raise InputError for a model that cannot be called like this. Sends nothing."""
+        check_delivery(model)
         if model.is_agent:
             price(model)
             check_agent(model)
@@ -97,6 +99,12 @@ class ModelPool:
         """
         self._raise_if_stopped()
         try:
+            if model.delivery == "batch":
+                # Its route has the batch's price, so the budget would count half of what is billed.
+                raise InputError(
+                    f"{model.name} is to be called in batches, but this work makes its calls one at a time. "
+                    "Set --delivery (for a helper, --helper-delivery) to flex or live."
+                )
             if model.is_agent:
                 return await self._call(model, request, session)
             return await self._complete(self._routes.route(model), request)

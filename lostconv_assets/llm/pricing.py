@@ -10,6 +10,9 @@ from lostconv_assets.llm.model_info import ModelInfo, entry
 from lostconv_assets.llm.prices import FREE, MILLION, Price
 
 CACHE_WRITE_FACTOR = 1.25
+DISCOUNT = 0.5
+"""What flex and batches cost, as a share of the live price, where the catalogue does not say."""
+CACHE_READ_KEY = "cache_read_input_token_cost"
 LONG_PROMPT_KEY = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 RATE_KEY = re.compile(r"(\w+_cost_per_\w*?token|cache_\w+_input_token_cost)(_above_\d+k_tokens)?")
 PLAIN_TIERS = {"auto", "default", "standard", "standard_only", "on_demand", "flex"}
@@ -17,10 +20,14 @@ PLAIN_TIERS = {"auto", "default", "standard", "standard_only", "on_demand", "fle
 
 
 def price(model: Model) -> Price | None:
-    """None where it is unknown. A listed id keeps its price behind a proxy, so that the budget binds."""
+    """As it is delivered; None where that is unknown. A price in its config is the live one.
+
+    A listed id keeps its price behind a proxy, so that the budget binds.
+    """
     listed = _listed_price(model)
-    read, written = model.input_usd_per_million, model.output_usd_per_million
-    cached = model.cached_input_usd_per_million
+    share = DISCOUNT if model.delivery in ("flex", "batch") else 1
+    given = model.input_usd_per_million, model.output_usd_per_million, model.cached_input_usd_per_million
+    read, written, cached = (None if usd is None else usd * share for usd in given)
     if read is None and written is None and cached is None:
         return listed
     if listed is None:
@@ -37,12 +44,35 @@ def price(model: Model) -> Price | None:
     return Price(read, output, usual_cached if cached is None else cached, cache_write)
 
 
-def dearer_tier(model: Model) -> str | None:
-    """The name of the faster service that its `extra` asks for."""
+def price_in_tier(model: Model, tier: str) -> Price | None:
+    """Of a call that was served in that tier, whichever was asked for. Failing that, the live price."""
+    live = model.delivered(None)
+    return price(live.model_copy(update={"extra": {"service_tier": tier}})) or price(live)
+
+
+def asked_tier(model: Model) -> str | None:
+    """The name of the service that its `extra` asks for."""
     fields = model.request_fields
     tier = fields.get("service_tier") or fields.get("serviceTier") or fields.get("speed")
-    name = str(tier.get("type") if isinstance(tier, dict) else tier).lower()
-    return name if tier and name not in PLAIN_TIERS else None
+    return str(tier.get("type") if isinstance(tier, dict) else tier).lower() if tier else None
+
+
+def dearer_tier(model: Model) -> str | None:
+    tier = asked_tier(model)
+    return None if tier in PLAIN_TIERS else tier
+
+
+def batch_rates(listed: ModelInfo) -> ModelInfo:
+    """The entry with the rates of a batch in place of its own; empty for a model that is not batched."""
+    if "output_cost_per_token_batches" in listed:
+        return _in_cheaper_tier(listed, "batches")
+    # Both halve the price of whatever they batch, and Anthropic batches every model.
+    if listed.get("litellm_provider") == "anthropic":
+        return _scaled(listed, DISCOUNT)
+    is_batched = "/v1/batch" in listed.get("supported_endpoints", ["/v1/batch"])
+    if listed.get("litellm_provider") == "openai" and is_batched:
+        return _without_cache_reads(_scaled(listed, DISCOUNT))
+    return {}
 
 
 def _listed_price(model: Model) -> Price | None:
@@ -52,7 +82,11 @@ def _listed_price(model: Model) -> Price | None:
     if is_router(model):  # it is listed at its own fee, without the model that it picks
         return None
     listed = entry(model)
-    if tier := dearer_tier(model):
+    if model.delivery == "batch":
+        listed = batch_rates(listed)
+    elif model.delivery == "flex":
+        listed = _in_cheaper_tier(listed, "flex")
+    elif tier := dearer_tier(model):
         listed = _in_tier(listed, tier)
     if factor := listed.get("provider_specific_entry", {}).get(
         str(model.request_fields.get("inference_geo"))
@@ -69,9 +103,19 @@ def _in_tier(listed: ModelInfo, tier: str) -> ModelInfo:
     base, raised = listed.get("output_cost_per_token"), listed.get(f"output_cost_per_token{suffix}")
     if not (base and raised) or "tiered_pricing" in listed:
         return {}
-    # A rate that the tier does not list rises as its output does.
+    # A rate that the tier does not list changes as its output does.
     own = {key.removesuffix(suffix): cost for key, cost in listed.items() if key.endswith(suffix)}
     return _scaled(listed, raised / base) | own
+
+
+def _in_cheaper_tier(listed: ModelInfo, tier: str) -> ModelInfo:
+    rates = _in_tier(listed, tier)
+    return rates if f"{CACHE_READ_KEY}_{tier}" in listed else _without_cache_reads(rates)
+
+
+def _without_cache_reads(listed: ModelInfo) -> ModelInfo:
+    """The two discounts add up only for some models, so cached tokens cost what others do."""
+    return {key: value for key, value in listed.items() if not key.startswith(CACHE_READ_KEY)}
 
 
 def _scaled(listed: ModelInfo, factor: float) -> ModelInfo:
@@ -98,7 +142,7 @@ def _rates(listed: ModelInfo, longer: list[tuple[int, Price | None]]) -> Price |
         input=read * MILLION,
         # Where thinking costs more than the reply, all output is priced as thinking: never too little.
         output=max(written, listed.get("output_cost_per_reasoning_token") or 0) * MILLION,
-        cached_input=(listed.get("cache_read_input_token_cost") or read) * MILLION,
+        cached_input=(listed.get(CACHE_READ_KEY) or read) * MILLION,
         cache_write=(listed.get("cache_creation_input_token_cost") or read) * MILLION,
         long_prompts=tuple((threshold, rates) for threshold, rates in longer if rates),
     )

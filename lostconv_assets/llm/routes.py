@@ -10,6 +10,7 @@ from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.llm import local
 from lostconv_assets.llm.checks import check_extra, check_price
+from lostconv_assets.llm.delivery import check_delivery
 from lostconv_assets.llm.health import Health
 from lostconv_assets.llm.ids import HTTP, LOCAL, OLLAMA, PYTHON, split_id
 from lostconv_assets.llm.keys import address_of
@@ -106,6 +107,7 @@ class Routes:
             if route.model is model or route.model == model:
                 return route
         check_extra(model)
+        check_delivery(model)
         check_price(model)
         route = Route(
             model, self.endpoint(model), self.transport(model), price(model), retry_seconds_of(model)
