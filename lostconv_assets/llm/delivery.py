@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from lostconv_assets.config.models import Model
+from lostconv_assets.config.models import Delivery, Model
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.advice import setting
 from lostconv_assets.llm.catalogue import is_router
@@ -21,7 +21,7 @@ def why_not_deliverable(model: Model) -> str | None:
     if model.delivery in (None, "live") or not (cause := _cause(model)):
         return None
     way = "in batches" if model.delivery == "batch" else "in the flex tier"
-    other = "flex" if model.delivery == "batch" else "batch"
+    other: Delivery = "flex" if model.delivery == "batch" else "batch"
     choices = "live" if _cause(model.delivered(other)) else f"{other} or live"
     return (
         f"{model.name} cannot be called {way}: {cause}. "

@@ -83,7 +83,7 @@ class ModelPool:
                     f"{setting(model, 'send_temperature = false')}."
                 ) from None
             transport.check(model, None, max_tokens)
-            self._leave_out_temperature(self._routes.route(model))
+            self.leave_out_temperature(self._routes.route(model))
         self._routes.route(model)
 
     def route(self, model: Model) -> Route:
@@ -124,6 +124,10 @@ class ModelPool:
             for wait in self._waits:
                 wait.reschedule(0)
 
+    def resume(self) -> None:
+        """Take calls again after a stop whose cause has passed."""
+        self.stopped = None
+
     async def close(self) -> None:
         if self._owns_routes:
             await self._routes.close()
@@ -150,7 +154,7 @@ class ModelPool:
                 and request.is_temperature_optional
                 and request.temperature is not None
             ):
-                self._leave_out_temperature(route)
+                self.leave_out_temperature(route)
                 return await self._complete(route, request)
             is_known = health.has_answered or outcome.kind == "throttled"
             if (
@@ -183,7 +187,7 @@ class ModelPool:
             )
         return outcome
 
-    def _leave_out_temperature(self, route: Route) -> None:
+    def leave_out_temperature(self, route: Route) -> None:
         route.refuses_our_temperature = True
         self._warn(left_out_notice(route.model))
 
