@@ -97,7 +97,7 @@ class LitellmTransport:
             ):
                 response = await self._litellm.acompletion(
                     model=f"{provider}/{name}",
-                    messages=with_cache_markers(model, history_for(model, request), request.tools),
+                    messages=sent_messages(model, request),
                     api_base=address.api_base,
                     api_key=address.api_key,
                     # The pool's own timeout comes first.
@@ -160,6 +160,11 @@ class LitellmTransport:
             # Its advice to drop parameters would change the experiment without saying so.
             return scrub(str(error).partition("To drop")[0].split("Error: ", 1)[-1])
         return sent
+
+
+def sent_messages(model: Model, request: Request) -> list[dict[str, Any]]:
+    """As LiteLLM is given them."""
+    return with_cache_markers(model, history_for(model, request), request.tools)
 
 
 def _fields(model: Model, temperature: float | None, max_tokens: int) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from lostconv_assets.llm.responses_bridge import watch_bridge
 
 # They describe the bytes on one connection, so whoever writes those sets them.
 FRAMING_HEADERS = {"accept-encoding", "connection", "content-encoding", "content-length", "transfer-encoding"}
+NO_RETRY_HEADER = "x-should-retry"
 
 _carrier: ContextVar[Carrier | None] = ContextVar("carrier", default=None)
 _users: set[object] = set()
@@ -89,8 +90,10 @@ class _ToCarrier(httpx.AsyncBaseTransport):
         kept = [
             (name.encode(errors="replace"), value.encode(errors="replace"))
             for name, value in response.headers.items()
-            if name.lower() not in FRAMING_HEADERS
+            if name.lower() not in FRAMING_HEADERS and name.lower() != NO_RETRY_HEADER
         ]
+        # For some hosts LiteLLM leaves the OpenAI SDK's retries on, which the budget would not see.
+        kept.append((NO_RETRY_HEADER.encode(), b"false"))
         return httpx.Response(response.status, headers=kept, stream=httpx.ByteStream(response.content))
 
 
