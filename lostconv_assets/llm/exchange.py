@@ -40,7 +40,8 @@ async def _exchange(route: Route, address: Address, request: Request, seconds: f
     try:
         body = await route.transport.send(route.model, address, request, seconds, heard)
         heard()
-        return read_reply(body, request, route.price, states_cost=is_openrouter(route.model))
+        price = route.flex.price_of(body) if route.flex and isinstance(body, dict) else route.price
+        return read_reply(body, request, price, states_cost=is_openrouter(route.model))
     except (HttpError, NoReply) as error:
         failure = diagnose(error, address.api_key)
         if isinstance(error, HttpError) and (error.status < 500 or failure.kind == "context_overflow"):

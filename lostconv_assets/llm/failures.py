@@ -28,6 +28,7 @@ Kind = Literal[
     # This call will do no better
     "rejected",
     # Worth another try
+    "no_capacity",
     "throttled",
     "unreachable",
     "unavailable",

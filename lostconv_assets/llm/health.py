@@ -32,6 +32,10 @@ class Health:
         self._streaks.clear()
         self._failing_since, self._n_throttles = None, 0
 
+    def was_full(self) -> None:
+        """The wait for room in the flex tier is no part of a spell of failures."""
+        self._failing_since, self._n_throttles = None, 0
+
     def is_down_after(self, failure: Failure, request_key: int, retry_seconds: float) -> bool:
         """Record a failure that is worth another try."""
         now = time.monotonic()

@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import replace
 
 from lostconv_assets.config.models import Model
-from lostconv_assets.errors import Fault, InputError, LostconvError, Rejected, RunStopped
+from lostconv_assets.errors import BudgetHeld, Fault, InputError, LostconvError, Rejected, RunStopped
 from lostconv_assets.home import Home
 from lostconv_assets.llm.advice import setting, stop_for
 from lostconv_assets.llm.agents.session import AgentSession, check_agent
@@ -19,6 +19,7 @@ from lostconv_assets.llm.checks import check_extra
 from lostconv_assets.llm.delivery import check_delivery
 from lostconv_assets.llm.exchange import send
 from lostconv_assets.llm.failures import Failure
+from lostconv_assets.llm.flex import is_full
 from lostconv_assets.llm.ids import LOCAL, SELF_HOSTED, split_id
 from lostconv_assets.llm.keys import address_of
 from lostconv_assets.llm.pricing import price
@@ -118,15 +119,18 @@ class ModelPool:
         raise self.stopped.with_traceback(None)
 
     def stop(self, error: RunStopped) -> None:
-        """Calls in flight finish and return. Waiting and later ones raise the first error given."""
-        if self.stopped is None:
+        """Calls in flight finish and return. Waiting and later ones raise the first error that lasts."""
+        is_passing = isinstance(self.stopped, BudgetHeld) and not isinstance(error, BudgetHeld)
+        if self.stopped is None or is_passing:
             self.stopped = error
             for wait in self._waits:
-                wait.reschedule(0)
+                if not wait.expired():
+                    wait.reschedule(0)
 
     def resume(self) -> None:
-        """Take calls again after a stop whose cause has passed."""
-        self.stopped = None
+        """Take calls again after a stop for money that batches held. Any other stop lasts."""
+        if isinstance(self.stopped, BudgetHeld):
+            self.stopped = None
 
     async def close(self) -> None:
         if self._owns_routes:
@@ -138,7 +142,7 @@ class ModelPool:
         n_failed = n_throttled = 0
         if request.is_temperature_optional and route.refuses_our_temperature:
             request = request.model_copy(update={"temperature": None})
-        while isinstance(outcome := await self._try(route, request), Failure):
+        while isinstance(outcome := await self._try_until_there_is_room(route, request), Failure):
             if outcome.kind == "context_overflow" and split_id(route.model)[0] in SELF_HOSTED - {LOCAL}:
                 self._warn(
                     f"A dialogue did not fit the context of {route.model.name}, which counts as its result. "
@@ -191,6 +195,26 @@ class ModelPool:
         route.refuses_our_temperature = True
         self._warn(left_out_notice(route.model))
 
+    async def _try_until_there_is_room(self, route: Route, request: Request) -> Reply | Failure:
+        """One try, but for those that the flex tier refuses for want of capacity."""
+        if not (flex := route.flex):
+            return await self._try(route, request)
+        backoff = 1
+        while (
+            isinstance(outcome := await self._try(route, request), Failure) and outcome.kind == "no_capacity"
+        ):
+            route.endpoint.health.was_full()
+            self._warn(flex.waiting_notice)
+            delay = backoff * route.retry_seconds * random.uniform(0.5, 1)
+            async with self.until_stopped():
+                await asyncio.sleep(max(delay, min(outcome.retry_after_seconds, LONGEST_RETRY_AFTER_SECONDS)))
+            backoff = min(2 * backoff, LONGEST_THROTTLED_BACKOFF)
+        if flex.other_tier:
+            self.stop(flex.stop())
+        elif flex.is_unstated:
+            self._warn(flex.unstated_notice)
+        return outcome
+
     async def _try(self, route: Route, request: Request) -> Reply | Failure:
         throttle, budget = route.endpoint.throttle, self._budget
         spent_usd = doubtful_usd = 0.0
@@ -204,7 +228,7 @@ class ModelPool:
                 held.callback(
                     lambda: budget.settle(worst_usd, spent_usd=spent_usd, doubtful_usd=doubtful_usd)
                 )
-                await throttle.pace(estimate_tokens(request.prompt) + request.max_tokens)
+                await route.endpoint.pacer.pace(estimate_tokens(request.prompt) + request.max_tokens)
 
             sent_at, doubtful_usd = time.monotonic(), worst_usd  # stays so if the call is cancelled
             outcome = await send(route, address, request, budget)
@@ -214,11 +238,14 @@ class ModelPool:
                 throttle.speed_up()
             elif not outcome.may_be_billed:
                 doubtful_usd = 0.0
+                if route.flex and is_full(outcome):
+                    return replace(outcome, kind="no_capacity")  # fewer calls at once would make no room
                 # An endpoint that has worked, and now says that it is overloaded, will work again.
                 if outcome.kind == "unavailable" and route.endpoint.health.has_answered:
                     outcome = replace(outcome, kind="throttled")
                 if outcome.kind == "throttled":
-                    throttle.slow_down(sent_at, outcome.retry_after_seconds)
+                    for each in {throttle, route.endpoint.pacer}:
+                        each.slow_down(sent_at, outcome.retry_after_seconds)
             return outcome
 
     async def _call(self, model: Model, request: Request, session: AgentSession | None) -> Reply:

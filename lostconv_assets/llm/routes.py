@@ -11,6 +11,7 @@ from lostconv_assets.home import Home
 from lostconv_assets.llm import local
 from lostconv_assets.llm.checks import check_extra, check_price
 from lostconv_assets.llm.delivery import check_delivery
+from lostconv_assets.llm.flex import FLEX_WAIT_SECONDS, Flex
 from lostconv_assets.llm.health import Health
 from lostconv_assets.llm.ids import HTTP, LOCAL, OLLAMA, PYTHON, split_id
 from lostconv_assets.llm.keys import address_of
@@ -34,9 +35,11 @@ LOCAL_TIMEOUT_SECONDS = 3600.0
 
 @dataclass(frozen=True)
 class Endpoint:
-    """One model at one address, whatever its aliases."""
+    """One model at one address, whatever its aliases. Flex has its own, so that it blocks no live call."""
 
     throttle: Throttle
+    pacer: Throttle
+    """That of the live calls, since the provider counts both tiers against one limit a minute."""
     health: Health
     silence: Silence
     server: local.LocalServer | None
@@ -54,14 +57,16 @@ class Route:
     dearest_unlisted_usd: float = 0.0
     """The most that a reply has cost where `price` said that it is free, or nothing."""
     refuses_our_temperature: bool = False
+    flex: Flex | None = None
 
     @cached_property
     def is_slow_to_start(self) -> bool:
-        """The models that only OpenAI's Responses API serves can take minutes over the shortest reply."""
-        return entry(self.model).get("mode") == "responses"
+        """Flex, and the models that only OpenAI's Responses API serves, can take minutes to say a word."""
+        return self.flex is not None or entry(self.model).get("mode") == "responses"
 
     def most_usd(self, request: Request) -> float:
-        listed = self.price.most_usd(most_tokens(request.prompt), request.max_tokens) if self.price else 0
+        rates = self.flex.worst_price if self.flex else self.price
+        listed = rates.most_usd(most_tokens(request.prompt), request.max_tokens) if rates else 0
         return self.markup * listed or self.dearest_unlisted_usd
 
     def note_cost(self, reply: Reply) -> None:
@@ -78,7 +83,7 @@ class Route:
         return Address(await server.start(), server.api_key) if server else address_of(self.model)
 
     def timeout_seconds(self, max_tokens: int) -> float:
-        usual = WAIT_SECONDS + max_tokens / SLOWEST_TOKENS_A_SECOND
+        usual = (FLEX_WAIT_SECONDS if self.flex else WAIT_SECONDS) + max_tokens / SLOWEST_TOKENS_A_SECOND
         return self.model.timeout_seconds or (LOCAL_TIMEOUT_SECONDS if self.endpoint.server else usual)
 
 
@@ -86,16 +91,20 @@ class Routes:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._routes: list[Route] = []
-        self._endpoints: dict[tuple[str, str, str], Endpoint] = {}
+        self._endpoints: dict[tuple[str, str, str, bool], Endpoint] = {}
         self._transports = Transports()
 
     def endpoint(self, model: Model) -> Endpoint:
         provider, name = split_id(model)
-        key = (provider, name, "" if provider == LOCAL else (model.api_base or "").rstrip("/"))
+        is_flex = model.delivery == "flex"
+        key = (provider, name, "" if provider == LOCAL else (model.api_base or "").rstrip("/"), is_flex)
+        live = self.endpoint(model.delivered(None)) if is_flex else None
         if key not in self._endpoints:
             throttle = Throttle(DEFAULT_CONCURRENCY.get(provider, HOSTED_CONCURRENCY))
             server = local.LocalServer(model.id, self._home) if provider == LOCAL else None
-            self._endpoints[key] = Endpoint(throttle, Health(), Silence(), server)
+            self._endpoints[key] = Endpoint(
+                throttle, live.throttle if live else throttle, Health(), Silence(), server
+            )
         self._endpoints[key].throttle.obey(model)
         return self._endpoints[key]
 
@@ -112,6 +121,8 @@ class Routes:
         route = Route(
             model, self.endpoint(model), self.transport(model), price(model), retry_seconds_of(model)
         )
+        if model.delivery == "flex":
+            route.flex = Flex(model)
         self._routes.append(route)
         return route
 

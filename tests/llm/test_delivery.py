@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from lostconv_assets.config.models import Model
-from lostconv_assets.errors import InputError
+from lostconv_assets.errors import BudgetHeld, InputError, Interrupted
 from lostconv_assets.llm.budget import Budget
 from lostconv_assets.llm.delivery import why_not_deliverable
 from lostconv_assets.llm.pool import ModelPool
@@ -116,3 +116,14 @@ def test_a_model_at_the_batch_price_is_never_called_live(litellm_bench):
     with Provider(lambda request: "Hi") as provider, pytest.raises(InputError, match="one at a time"):
         litellm_bench.ask(litellm_bench.model(provider, delivery="batch", **PRICES))
     assert not provider.requests
+
+
+def test_only_a_stop_for_held_money_can_be_taken_back(home):
+    pool = ModelPool(home, Budget(1))
+    pool.stop(BudgetHeld("Held."))
+    pool.resume()
+    assert pool.stopped is None
+    for error in (BudgetHeld("Held."), Interrupted("Stopped."), BudgetHeld("Held.")):
+        pool.stop(error)
+    pool.resume()
+    assert isinstance(pool.stopped, Interrupted)
