@@ -31,6 +31,11 @@ class StoredLaunch(Launch):
     def __init__(self, spec: RunSpec, watcher: Watcher, subject: Subject) -> None:
         super().__init__(spec, watcher)
         self._subject = subject
+        own = self.options.delivery or self.config.model(subject.evaluation.model).delivery
+        asked = {"delivery": own, "helper_delivery": self.options.helper_delivery}
+        self.unbatched = {key: "live" for key, delivery in asked.items() if delivery == "batch"}
+        """Which replay comes next depends on the last, so they cannot go in waves."""
+        self.options = self.options.model_copy(update=self.unbatched | {"no_wait": None})
 
     @cached_property
     def selection(self) -> dict[str, list[Selected]]:
@@ -65,9 +70,13 @@ def restore(subject: Subject, asked: BlameOptions, spec: RunSpec, watcher: Watch
     for options, config in _candidates(subject, asked, spec, watcher):
         try:
             own_spec = spec.model_copy(update={"options": options, "config": config})
-            return _matched(subject, StoredLaunch(own_spec, watcher, subject))
+            restored = _matched(subject, launch := StoredLaunch(own_spec, watcher, subject))
         except InputError as error:
             objections.append(str(error))
+            continue
+        if launch.unbatched:
+            watcher.warn(f"{subject.name} ran in batches. Replays are live calls, at the full price.")
+        return restored
     raise InputError(f"{subject.name} cannot be played again as it was. {objections[0]}")
 
 

@@ -90,6 +90,8 @@ def _prepare(models: list[str] | None, path: Path, margin: float | None, flags: 
         raise InputError("--margin must be above 0, and at most 100.")
     if flags["settings"] and JUDGED_SETTING not in flags["settings"]:
         raise InputError("A check judges the sharded setting alone, so --setting cannot leave it out.")
+    if flags["no_wait"]:
+        raise InputError("A check waits for its verdict, so it does not take --no-wait.")
     asked = config.complete(parse_options(flags))
     flags = flags | {"settings": [JUDGED_SETTING], "runs": flags["runs"] or config.nightly.max_runs}
     if not asked.instructions and (source := baseline.source(path)):

@@ -132,6 +132,11 @@ class Model(ModelConfig):
         return self.model_copy(update={"delivery": None if delivery == "live" else delivery})
 
     @property
+    def unbatched(self) -> Self:
+        """For the calls that are not part of a wave."""
+        return self.delivered("live") if self.delivery == "batch" else self
+
+    @property
     def sampling_extra(self) -> dict[str, Any]:
         """What else changes a reply. Headers may hold a key, and so are neither hashed nor stored."""
         sent = {name: value for name, value in self.extra.items() if name not in ("extra_headers", "headers")}

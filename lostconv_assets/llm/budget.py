@@ -43,6 +43,11 @@ class Budget:
         with self._accounts():
             return max(0.0, self.left_usd - sum(self._reservations) - self._others.reserved_usd)
 
+    def held_usd(self) -> float:
+        """By the batches under way."""
+        with self._accounts():
+            return self._others.held_usd
+
     def hold(self, batch_key: str, usd: float) -> bool:
         """Set a batch's worst case aside until `settle_batch`, in any process. False if there is no room."""
         assert self._ledger

@@ -1,7 +1,7 @@
 """Pays for a reply once: the journal is asked first, and a new reply is written there before it is used."""
 
 import asyncio
-import uuid
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -14,15 +14,14 @@ from lostconv_assets.hashing import content_hash
 from lostconv_assets.llm.agents.session import AgentSession
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.records import Reply, Role
-from lostconv_assets.runner.first_replies import FirstReplies, why_no_answer
+from lostconv_assets.runner.batches.wave import Wave
+from lostconv_assets.runner.first_replies import FirstReplies
+from lostconv_assets.runner.orders import Order
 from lostconv_assets.runner.served import ServedVersion
 from lostconv_assets.runner.speakers import Speaker
 from lostconv_assets.store.journal import Journal, PaidCall
-from lostconv_assets.tool_use import has_a_call_as_text
 
 NEEDS_A_CALL = "The new scorer needs a new label or ruling. `lostconv run` with the same options gets it."
-SCORED_ROLES = ("assistant", "remedy")
-"""What they say becomes the model's result. The other roles ask again, or have a fallback."""
 
 
 @dataclass
@@ -58,6 +57,8 @@ class Client:
     retries_unreadable: bool = False
     unreadable_calls: set[str] = field(default_factory=set)
     """Those of this run, which it does not pay for again even so."""
+    wave: Wave | None = None
+    """Takes the calls that go in batches. None where all are made at once."""
     _first_replies: dict[tuple[Role, str], FirstReplies] = field(default_factory=dict)
 
     def first_replies(self, speaker: Speaker) -> FirstReplies:
@@ -68,37 +69,6 @@ class Client:
     def stop(self, error: RunStopped) -> NoReturn:
         self.pool.stop(error)
         raise (self.pool.stopped or error).with_traceback(None)
-
-
-@dataclass(frozen=True)
-class _Order:
-    """A call, with the model that it goes to."""
-
-    speaker: Speaker
-    call: Call
-    call_id: str
-    takes_tool_calls: bool
-
-    def why_no_answer(self, reply: Reply) -> str | None:
-        if reply.tool_calls and (self.takes_tool_calls or self.call.tools):
-            return None
-        if self._has_a_call_as_text(reply):
-            return (
-                f"{self.speaker.model.name} wrote a tool call into its text, where it cannot be scored. "
-                "Check the server's tool parser."
-            )
-        # Once its calls are made, a model may have nothing to add.
-        if self.call.messages[-1]["role"] == "tool" and reply.finish_reason == "stop" and not reply.unread:
-            return None
-        return why_no_answer(self.speaker, reply)
-
-    def is_unreadable(self, reply: Reply) -> bool:
-        holds_something = reply.unread or reply.tool_calls or self._has_a_call_as_text(reply)
-        return bool(self.speaker.role in SCORED_ROLES and holds_something and self.why_no_answer(reply))
-
-    def _has_a_call_as_text(self, reply: Reply) -> bool:
-        """One that is cut off is the model's result."""
-        return reply.finish_reason == "stop" and has_a_call_as_text(reply.text, self.call.tools or [])
 
 
 @dataclass(frozen=True)
@@ -131,12 +101,14 @@ class Caller:
         if speaker.model.has_session:
             call = replace(call, try_number=self.session_number)
         call_id, reply = self._find(call)
-        order = _Order(speaker, call, call_id, self.takes_tool_calls and call.role == "assistant")
+        takes_tool_calls, wave = self.takes_tool_calls and call.role == "assistant", self.client.wave
+        order = Order(speaker, call, call_id, takes_tool_calls, is_repeat=reply is not None)
+        is_new = wave is not None and wave.claim(call, call_id, self.conversation_id)
         may_retry = self.client.retries_unreadable and call_id not in self.client.unreadable_calls
         if reply and not (may_retry and order.is_unreadable(reply)):
-            self.client.spending.n_recovered_replies += speaker.role == "assistant"
+            self.client.spending.n_recovered_replies += speaker.role == "assistant" and not is_new
         else:
-            reply = self._release_held(order) or await self._pay(order, is_repeat=reply is not None)
+            reply = self.release_held(order) or await self._pay(order)
         if order.is_unreadable(reply):
             self.client.unreadable_calls.add(call_id)
             raise Unreadable(f"{order.why_no_answer(reply)} To pay for it again, add --retry-unreadable.")
@@ -145,13 +117,20 @@ class Caller:
         return reply
 
     def has_reply(self, call: Call) -> bool:
-        return call.role in self.speakers and self._find(call)[1] is not None
+        if call.role not in self.speakers:
+            return False
+        (call_id, reply), wave = self._find(call), self.client.wave
+        return reply is not None and not (wave and call_id in wave.notes.judge_retries)
 
-    async def _pay(self, order: _Order, is_repeat: bool) -> Reply:
-        speaker, first = order.speaker, self.client.first_replies(order.speaker)
-        if not self.session.can_answer(speaker.model, order.call.messages):
+    async def _pay(self, order: Order) -> Reply:
+        if not self.session.can_answer(order.speaker.model, order.call.messages):
             raise SessionLost
-        reply = await self._complete(order, first)
+        reply = await self._complete(order, self.client.first_replies(order.speaker))
+        return await self.accept(order, reply, os.urandom(8).hex(), datetime.now(UTC))
+
+    async def accept(self, order: Order, reply: Reply, own_id: str, called_at: datetime) -> Reply:
+        """Journal a reply that has just come. One that may not be used yet has `own_id` for its id."""
+        speaker, first = order.speaker, self.client.first_replies(order.speaker)
         cause, is_overflow = order.why_no_answer(reply), reply.finish_reason == "context_overflow"
         if cause:
             first.miss(cause, is_empty=reply.finish_reason == "stop")
@@ -164,13 +143,13 @@ class Caller:
             self.client.spending.count(reply)
         # Under an id of its own a reply counts as spend, but nothing looks it up.
         entry = PaidCall(
-            call_id=uuid.uuid4().hex[:16],
+            call_id=own_id,
             conversation_id=self.conversation_id,
             turn=order.call.turn,
             role=speaker.role,
             grader_id=self.grader_id if speaker.role in ("labeller", "judge") else None,
             model=speaker.model.name,
-            called_at=datetime.now(UTC),
+            called_at=called_at,
             reply=reply,
         )
         if objection := await self._objection(entry):
@@ -180,28 +159,30 @@ class Caller:
             self._record(entry)
             first.held[order.call_id] = entry
             raise Postponed(cause)
-        self._record(entry.model_copy(update={"answers" if is_repeat else "call_id": order.call_id}))
+        self._record(entry.model_copy(update={"answers" if order.is_repeat else "call_id": order.call_id}))
         return reply
 
-    async def _complete(self, order: _Order, first: FirstReplies) -> Reply:
+    async def _complete(self, order: Order, first: FirstReplies) -> Reply:
         if await first.is_hopeless():
             self.client.stop(first.stop())
         is_assistant, served = order.speaker.role == "assistant", self.client.served
         if is_assistant and served and (objection := served.checkpoint_objection()):
             self.client.stop(RunStopped(objection))
         session = self.session if is_assistant else None
+        if wave := self.client.wave:
+            wave.note_try(order.call, order.call_id)
+            if wave.takes(order):
+                return wave.add(order, self.conversation_id, self.grader_id, self.journal.path)
         try:
             with first.in_flight():
-                return await self.client.pool.complete(
-                    order.speaker.model, order.speaker.request(order.call.messages, order.call.tools), session
-                )
+                return await self.client.pool.complete(order.speaker.model, order.request, session)
         except Rejected as error:
             # Beside replies of an earlier run, these may be just the requests that it could not serve.
             if self.journal.is_empty:
                 first.miss(str(error))
             raise
 
-    def _release_held(self, order: _Order) -> Reply | None:
+    def release_held(self, order: Order) -> Reply | None:
         first = self.client.first_replies(order.speaker)
         if (entry := first.held.get(order.call_id)) is None:
             return None

@@ -1,6 +1,7 @@
 """One model's part of a launch: its plans, played and graded."""
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 from filelock import FileLock
@@ -8,6 +9,9 @@ from filelock import FileLock
 from lostconv_assets.errors import BudgetSpent, InputError, Interrupted
 from lostconv_assets.instructions.validation import store_validation
 from lostconv_assets.llm.checks import check_tools
+from lostconv_assets.runner.batches.wave import Wave
+from lostconv_assets.runner.batches.waves import Waves
+from lostconv_assets.runner.caller import Client
 from lostconv_assets.runner.chunk import Chunk, journalled_chunks, stored_chunks
 from lostconv_assets.runner.constraints import chunks_to_check, constraint_jobs
 from lostconv_assets.runner.grade_jobs import grade_jobs
@@ -42,6 +46,9 @@ class ModelRun(ModelAccess):
         self.outcome: Outcome | None = None
         """Known once it is scored."""
         self._plan, self._source, self._is_graded = plan, source, False
+        self.can_be_left = source is None
+        """Whether a later command can go on with it, so that it need not wait for a batch."""
+        self._own_waves: Waves | None = None
 
     @property
     def plan(self) -> Plan:
@@ -98,7 +105,7 @@ class ModelRun(ModelAccess):
         if not self._is_graded:
             self._grade("Scoring", lambda chunk: ())
         if self.plan.recovery_conditions:
-            self._work("Checking constraints", None, iter([constraint_jobs(self.plan, self._client)]))
+            self._work("Checking constraints", None, lambda: iter([constraint_jobs(self.plan, self._client)]))
         self.outcome = read_outcome(self.plan)
         return self.outcome
 
@@ -114,12 +121,16 @@ class ModelRun(ModelAccess):
                 "conversations. If they are different models, give one a snapshot."
             )
         self.plan.store()
-        translations = self._translate()
-        # A conversation that continues another starts once that one is stored.
-        phases = (
-            play_jobs(self.plan, conditions, client, self.tally, translations)
-            for conditions in _in_phases(self.plan.conditions, lambda each: each.base is not None)
-        )
+        if self.can_be_left:
+            self._waves.keep_open(any(each.model.delivery == "batch" for each in plan.speakers))
+        translations, self.tally.counts_reuse = self._translate(), True
+
+        def phases() -> Iterator[Iterator[Job]]:
+            # A conversation that continues another starts once that one is stored.
+            for conditions in _in_phases(plan.conditions, lambda each: each.base is not None):
+                yield play_jobs(plan, conditions, client, self.tally, translations)
+            self.tally.counts_reuse = False  # a later wave finds what this run has played
+
         self._work(self.assistant.model.name, self.plan.n_conversations, phases)
         if isinstance(self.pool.stopped, BudgetSpent) and self.assistant.model.has_session:
             self.launch.warn_once(
@@ -148,18 +159,35 @@ class ModelRun(ModelAccess):
         # Rules cost nothing, so what an earlier run left ungraded under them is caught up too.
         gradings += [Grading(each.scorer) for each in gradings if each.labeller or each.judge]
         stored = list(filter(plan.covers, stored_chunks(plan.home, plan.model_folder)))
-        phases = (
-            grade_jobs(plan.home, chunks, gradings, client, label_all)
-            for chunks in _in_phases(stored, lambda each: each.base is not None)
-        )
+
+        def phases() -> Iterator[Iterator[Job]]:
+            for chunks in _in_phases(stored, lambda each: each.base is not None):
+                yield grade_jobs(plan.home, chunks, gradings, client, label_all)
+
         self._work(activity, None, phases)
         self._is_graded = True
 
-    def _work(self, activity: str, total: int | None, phases: Iterator[Iterator[Job]]) -> None:
-        self._work_through(activity, total, phases, self.plan.speakers)
+    def _work(self, activity: str, total: int | None, phases: Callable[[], Iterator[Iterator[Job]]]) -> None:
+        """`phases` gives the jobs of one pass. With batches, there is a pass for each wave."""
+        self._waves.repeat(lambda: self._work_through(activity, total, phases(), self.plan.speakers))
         for chunk in filter(self.plan.covers, journalled_chunks(self.plan.home, self.plan.model_folder)):
             if warning := chunk.store_calls():
                 self.launch.warn_once(warning)
+
+    @property
+    def _waves(self) -> Waves:
+        if self._own_waves is None:
+            self._own_waves = Waves(self.launch, self.assistant.model.name, self._client, self._perform)
+            self._held.callback(self._own_waves.close)
+        return self._own_waves
+
+    def _perform(self, activity: str, total: int | None, job: Job) -> None:
+        self._work_through(activity, total, [iter([job])], [self.assistant], most_at_once=1)
+
+    def _unlocked_client(self) -> Client:
+        client = super()._unlocked_client()
+        wave = Wave(self.pool, client.folder, self.launch.home.batches / client.folder.name)
+        return replace(client, wave=wave)
 
 
 def _in_phases(items: list[Item], is_later: Callable[[Item], bool]) -> list[list[Item]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import aclosing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import count
@@ -32,12 +32,20 @@ class Tally:
     """How the planned conversations came to be."""
 
     advance: Callable[[int], None]
-    n_played: int = 0
+    played: set[str] = field(default_factory=set)
+    """Their ids, since with batches a conversation is played a turn at a time."""
     n_reused: int = 0
     oldest_reused: datetime | None = None
     newest_reused: datetime | None = None
+    counts_reuse: bool = True
+
+    @property
+    def n_played(self) -> int:
+        return len(self.played)
 
     def reuse(self, created_at: datetime) -> None:
+        if not self.counts_reuse:
+            return
         self.n_reused += 1
         self.oldest_reused = min(self.oldest_reused or created_at, created_at)
         self.newest_reused = max(self.newest_reused or created_at, created_at)
@@ -136,7 +144,7 @@ class ChunkInPlay:
                 break
             before = replace(before, turns=(), grades={})
         if len(after.turns) > len(before.turns):
-            self._tally.n_played += 1
+            self._tally.played.add(after.conversation_id)
             after = after if before.turns else replace(after, created_at=datetime.now(UTC))
         elif not after.halt and after.created_at:
             self._tally.reuse(after.created_at)

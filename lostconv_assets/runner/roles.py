@@ -91,7 +91,7 @@ def in_persona(launch: Launch, user: AppliedUser, name: str) -> AppliedUser:
     translator = None
     if persona.language:
         # A whole request can be longer than a reply, and takes more tokens in most languages.
-        model = user.speaker.model
+        model = user.speaker.model.unbatched
         room = min(TRANSLATION_TOKENS, (model.context_tokens or 2 * TRANSLATION_TOKENS) // 2)
         speaker = _speaker("translator", model, None, model.max_tokens or max(room, user.speaker.max_tokens))
         translator = Translator(speaker, persona.language, launch.prompts)
@@ -130,7 +130,7 @@ def choose_remedy(launch: Launch, remedy: Remedy, assistant: Speaker) -> Applied
 def choose_sharder(launch: Launch, name: str) -> Speaker:
     endpoint = launch.options.model_dump(include={"api_base", "api_key_env"}, exclude_none=True)
     model = _model(launch, name).model_copy(update={**endpoint, "system_prompt": None})
-    return _speaker("sharder", model.delivered(launch.options.helper_delivery))
+    return _speaker("sharder", model.delivered(launch.options.helper_delivery).unbatched)
 
 
 def choose_helpers(launch: Launch, assistant: Speaker) -> list[Speaker]:

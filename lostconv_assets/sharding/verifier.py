@@ -96,7 +96,7 @@ class Verifier:
                 groups.setdefault(settings, []).append(each)
         for settings, group in groups.items():
             run = ModelRun(self._launch(group, settings), str(self._model))
-            run.spending = self._spending
+            run.spending, run.can_be_left = self._spending, False
             yield run
 
     def _launch(self, candidates: Sequence[Candidate], settings: Sequence[str]) -> Launch:

@@ -1,0 +1,1 @@
+"""Plays a plan through a provider's batch service, a wave a turn."""
