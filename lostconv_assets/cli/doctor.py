@@ -12,12 +12,16 @@ from lostconv_assets.calls import question, with_system_prompt
 from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out
 from lostconv_assets.config.file import load_config
+from lostconv_assets.config.models import Model
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home
 from lostconv_assets.llm.catalogue import context_tokens
+from lostconv_assets.llm.failures import diagnose
 from lostconv_assets.llm.ids import LOCAL, split_id
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.llm.pricing import price
+from lostconv_assets.llm.transport import HttpError, NoReply
+from lostconv_assets.runner.batches.tracker import service_of
 from lostconv_assets.runner.first_replies import why_no_answer
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_access import ModelAccess
@@ -111,8 +115,11 @@ def _model(launch: Launch, speaker: Speaker, no_calls: bool) -> str:
         return "runs on this machine, at no cost"
     if speaker.role == "assistant" and not no_calls and (objection := access.served.look()):
         raise LostconvError(objection)
+    if model.delivery == "batch" and not no_calls:
+        asyncio.run(_probe_batches(model))
     rates = price(model)
     cost = f"${rates.input:g} in and ${rates.output:g} out a million tokens" if rates else "no price is set"
+    cost += f" with --delivery {model.delivery}" if rates and model.delivery else ""
     tried = (
         "not called"
         if no_calls
@@ -141,7 +148,7 @@ async def _probe(pool: ModelPool, speaker: Speaker, has_tools: bool) -> str:
         [PROBE_TOOL] if has_tools else None,
     )
     try:
-        reply = await asyncio.wait_for(pool.complete(speaker.model, request), PROBE_SECONDS)
+        reply = await asyncio.wait_for(pool.complete(speaker.model.unbatched, request), PROBE_SECONDS)
     except TimeoutError:
         raise LostconvError(f"no reply in {PROBE_SECONDS} s") from None
     finally:
@@ -155,6 +162,15 @@ async def _probe(pool: ModelPool, speaker: Speaker, has_tools: bool) -> str:
     if reply.finish_reason == "content_filter":
         raise LostconvError('its content filter refused even "Say OK."')
     return f"answered as {reply.served_model or 'an unnamed version'}"
+
+
+async def _probe_batches(model: Model) -> None:
+    """A key may be allowed to make calls, and not batches. Listing them is free."""
+    async with service_of(model) as service:
+        try:
+            await service.newest()
+        except (HttpError, NoReply) as error:
+            raise LostconvError(f"its batches cannot be listed ({diagnose(error, None).detail})") from None
 
 
 def _context(model_run: ModelRun) -> str:

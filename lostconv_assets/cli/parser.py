@@ -20,7 +20,7 @@ Commands = Any  # argparse does not name the type of its subparsers
 
 GROUPS = {
     "Prepare instructions": ("shard", "validate"),
-    "Run": ("doctor", "run", "ui", "worker"),
+    "Run": ("doctor", "run", "batches", "ui", "worker"),
     "Read results": ("list", "report", "show", "query", "blame", "calibrate"),
     "Find regressions": ("compare", "baseline", "check", "nightly"),
     "Manage results": ("forget", "merge", "import", "export"),
@@ -57,6 +57,18 @@ def _add_commands(commands: Commands) -> None:
     run.add_argument("--dry-run", action="store_true", help="print what is still to spend, and call nothing")
     run.add_argument("--workers", type=int, metavar="N", help="share the models between N Celery workers")
     _command(commands, "worker", "Serve launches with --workers, through the Redis in LOSTCONV_BROKER.")
+
+    batches = _command(commands, "batches", "List the batches that are with providers, or cancel them.")
+    batches.add_argument(
+        "action",
+        nargs="?",
+        choices=["list", "cancel", "abandon"],
+        default="list",
+        help="cancel saves the replies so far; abandon gives up on batches that the provider no longer has",
+    )
+    batches.add_argument(
+        "names", nargs="*", metavar="NAME", help="a model under test, or a batch's id; default: all"
+    )
 
     doctor = _command(commands, "doctor", "Check keys, parameters, prices, context, data and sandbox.")
     add_run_flags(doctor)

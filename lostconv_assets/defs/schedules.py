@@ -1,4 +1,6 @@
-"""The nightly schedule, and the sensor that watches model lists."""
+"""The nightly schedule, and the sensors that watch model lists and batches."""
+
+from datetime import UTC, datetime
 
 import dagster as dg
 
@@ -8,6 +10,8 @@ from lostconv_assets.defs.nightly import ASSET, JOB_NAME
 from lostconv_assets.defs.partitions import register
 from lostconv_assets.defs.resources import LogWatcher
 from lostconv_assets.errors import InputError, LostconvError
+from lostconv_assets.home import Home
+from lostconv_assets.runner.batches.due import due_runs
 
 
 def check_cron(config: Config) -> None:
@@ -62,3 +66,30 @@ def watch_model_lists(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         except LostconvError as error:
             notes.append(str(error))
     return dg.SkipReason(" ".join(notes) or "lostconv.toml watches no list.")
+
+
+@dg.sensor(
+    job_name="evaluate_model",
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    minimum_interval_seconds=60,
+    description="Goes on with each run that left a batch at its provider, once that batch has ended. It "
+    "spends only what is left of that run's budget. `lostconv batches cancel` ends such a run.",
+)
+def go_on_with_batches(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+    due, reasons = due_runs(Home.from_environment(), load_config(), LogWatcher(context.log))
+    register(context.instance, [run.model for run, _ in due])
+    requests = [
+        dg.RunRequest(
+            # With the hour, so that a run which fails before it collects anything is tried again.
+            run_key=f"{run.key}-{state}-{datetime.now(UTC):%Y-%m-%dT%H}",
+            partition_key=run.model,
+            run_config={
+                "resources": {
+                    "launch": {"config": run.options.model_dump(exclude_none=True, exclude={"no_wait"})}
+                }
+            },
+        )
+        for run, state in due
+    ]
+    skip_reason = None if requests else " ".join(reasons) or "No run waits for a batch."
+    return dg.SensorResult(requests, skip_reason=skip_reason)

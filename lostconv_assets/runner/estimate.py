@@ -3,8 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from lostconv_assets.config.models import Delivery
 from lostconv_assets.conversation import wording
 from lostconv_assets.conversation.confirmation import outline_confirmations
 from lostconv_assets.conversation.remedies.base import Remedy
@@ -15,11 +16,13 @@ from lostconv_assets.grading.conclusion import OPEN
 from lostconv_assets.grading.constraint_judge import PROMPTS as CONSTRAINT_PROMPTS
 from lostconv_assets.instructions.marks import is_ordered
 from lostconv_assets.llm.catalogue import is_reasoning
+from lostconv_assets.llm.delivery import why_not_deliverable
 from lostconv_assets.llm.ids import LOCAL, split_id
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.llm.pricing import price
 from lostconv_assets.llm.tokens import FRAME_TOKENS, estimate_text_tokens
 from lostconv_assets.records import Instruction, Role
+from lostconv_assets.runner.batches.outlook import Outlook, Unpaid, count_waves, deliveries
 from lostconv_assets.runner.conditions import Condition
 from lostconv_assets.runner.constraints import ChunkToCheck
 from lostconv_assets.runner.plan import Plan, Selected
@@ -64,9 +67,11 @@ class Estimate:
     n_to_regrade: int = 0
     """Stored under an earlier scorer. Only regrading them shows which need further calls."""
     roles: dict[Role, RoleEstimate] = field(default_factory=dict)
+    outlook: Outlook = field(default_factory=Outlook)
 
     @property
     def seconds(self) -> float:
+        """Without the wait for batches."""
         return sum(role.seconds for role in self.roles.values())
 
 
@@ -75,7 +80,12 @@ def estimate(plan: Plan, pool: ModelPool, counted: set[object] | None = None) ->
     counted = set() if counted is None else counted
     total, calls = Estimate(), Counter[tuple[Role, int]]()
     outdated = outdated_gradings(plan.home, {name: each.task for name, each in plan.gradings.items()})
-    for condition in plan.conditions:
+    in_sequence = Counter[tuple[Unpaid, Unpaid]]()
+    continued: dict[str, dict[tuple[int, str], Unpaid]] = {
+        each.base.condition_id: {} for each in plan.conditions if each.base
+    }
+    for condition in sorted(plan.conditions, key=lambda each: each.base is not None):
+        before = continued[condition.base.condition_id] if condition.base else {}
         calls_of: dict[str, list[ExpectedCall]] = {}
         for repetition in plan.repetitions:
             if condition.setting.is_script or condition.user.persona:  # each repetition can have its own
@@ -88,14 +98,19 @@ def estimate(plan: Plan, pool: ModelPool, counted: set[object] | None = None) ->
                         _calls(plan, condition, instruction, repetition)
                     )
                 key = condition.conversation_id(instruction, repetition)
-                unpaid = progress.unpaid(key, calls_of[instruction.instruction_hash])
+                unpaid = tuple(progress.unpaid(key, calls_of[instruction.instruction_hash]))
                 total.n_to_regrade += key in progress.to_regrade
                 total.n_conversations += bool(unpaid)
-                calls.update(unpaid)
+                in_sequence[before.get((repetition, instruction.instruction_hash), ()), unpaid] += 1
+                if condition.condition_id in continued:
+                    continued[condition.condition_id][repetition, instruction.instruction_hash] = unpaid
             if plan.constraint_judge and condition.setting.is_recovery:
                 calls.update(
                     ("judge", size) for size in _constraint_checks(plan, condition, repetition, pending)
                 )
+    for (_, unpaid), count in in_sequence.items():
+        for call in unpaid:
+            calls[call] += count
     written: dict[Role, int] = {
         "user": max((each.user.simulator.reply_tokens for each in plan.conditions), default=0)
     }
@@ -112,7 +127,20 @@ def estimate(plan: Plan, pool: ModelPool, counted: set[object] | None = None) ->
         if sizes := {tokens: count for (role, tokens), count in calls.items() if role == speaker.role}:
             concurrency = pool.concurrency(speaker.model)
             total.roles[speaker.role] = role_estimate(speaker, sizes, concurrency, written.get(speaker.role))
+    if total.roles:
+        total.outlook = Outlook(_usd_by_delivery(total, calls), *count_waves(in_sequence, plan.speakers))
     return total
+
+
+def _usd_by_delivery(total: Estimate, calls: Counter[tuple[Role, int]]) -> dict[Delivery, float]:
+    if not (own := total.roles.get("assistant")) or own.cost_usd is None:
+        return {}
+    others = sum(role.cost_usd or 0.0 for role in total.roles.values() if role is not own)
+    sizes = {tokens: count for (role, tokens), count in calls.items() if role == "assistant"}
+    return {
+        way: others + (role_estimate(replace(own.speaker, model=model), sizes, 1).cost_usd or 0.0)
+        for way, model in deliveries(own.speaker.model).items()
+    }
 
 
 @dataclass
@@ -237,6 +265,8 @@ def _tokens(*texts: str) -> int:
 def role_estimate(
     speaker: Speaker, calls_by_size: dict[int, int], concurrency: int, usual: int | None = None
 ) -> RoleEstimate:
+    if why_not_deliverable(speaker.model):  # a run is refused, and no price is to be shown that none can have
+        speaker = replace(speaker, model=speaker.model.delivered("live"))
     model, rates = speaker.model, price(speaker.model)
     usual = usual or (
         REPLY_TOKENS if speaker.role in ("assistant", "remedy", "sharder") else HELPER_REPLY_TOKENS
@@ -247,7 +277,9 @@ def role_estimate(
     cost = (
         sum(rates.cost_usd(size, written) * count for size, count in calls_by_size.items()) if rates else None
     )
-    if split_id(model)[0] == LOCAL:
+    if model.delivery == "batch":
+        seconds = 0.0
+    elif split_id(model)[0] == LOCAL:
         seconds = calls * written / LOCAL_TOKENS_A_SECOND
     else:
         seconds = max(

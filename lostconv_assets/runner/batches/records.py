@@ -57,6 +57,8 @@ class Batch(Document):
     key: str
     folder: str
     """The journal's folder of the model under test."""
+    model: str
+    """That model's name. `speaker` may be its helper."""
     ledger: str
     """The one that holds its worst case."""
     speaker: Speaker

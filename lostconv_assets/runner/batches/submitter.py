@@ -86,9 +86,16 @@ class Submitter:
     """For one speaker's part of a wave."""
 
     def __init__(
-        self, launch: Launch, pool: ModelPool, folder: str, speaker: Speaker, wire: "Wire", notes: WaveNotes
+        self,
+        launch: Launch,
+        pool: ModelPool,
+        model: str,
+        folder: str,
+        speaker: Speaker,
+        wire: "Wire",
+        notes: WaveNotes,
     ) -> None:
-        self._launch, self._pool, self._folder = launch, pool, folder
+        self._launch, self._pool, self._model, self._folder = launch, pool, model, folder
         self._speaker, self._wire, self._notes = speaker, wire, notes
         self.n_beyond_budget = 0
 
@@ -154,6 +161,7 @@ class Submitter:
         batch = Batch(
             key=draft.key,
             folder=self._folder,
+            model=self._model,
             ledger=launch.spec.ledger,
             speaker=self._speaker,
             path=draft.path,

@@ -6,13 +6,15 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from lostconv_assets.errors import RunStopped
+from lostconv_assets.config.models import Model
+from lostconv_assets.errors import InputError, RunStopped
 from lostconv_assets.home import Home
 from lostconv_assets.llm.batches.choice import service_for
 from lostconv_assets.llm.batches.service import BatchService, Status, Submission
 from lostconv_assets.llm.budget import Budget
-from lostconv_assets.llm.failures import Failure
+from lostconv_assets.llm.failures import Failure, diagnose
 from lostconv_assets.llm.routes import retry_seconds_of
+from lostconv_assets.llm.transport import HttpError, NoReply
 from lostconv_assets.runner.batches.records import Batch, open_batches
 
 # In first retry delays, so a second, a minute and a minute by default.
@@ -24,6 +26,8 @@ POLL_GROWTH = 1.5
 SHORTEST_POLL_SECONDS = 0.02
 PASSING = {"throttled", "unreachable", "unavailable", "timeout", "broken"}
 """The failures that are worth another try."""
+UNREACHED = (HttpError, NoReply, InputError)
+"""What a service raises; the last, for want of a key."""
 
 
 @dataclass(frozen=True)
@@ -58,14 +62,26 @@ async def look_up(home: Home, batch: Batch, service: BatchService) -> Sighting:
     return Sighting(batch, await service.status(batch.batch_id))
 
 
+async def glance(home: Home, batch: Batch) -> Sighting | Failure:
+    try:
+        async with service_of(batch.speaker.model) as service:
+            return await look_up(home, batch, service)
+    except UNREACHED as error:
+        return failure_of(error)
+
+
+def failure_of(error: HttpError | NoReply | InputError) -> Failure:
+    return Failure("key", str(error).rstrip(".")) if isinstance(error, InputError) else diagnose(error, None)
+
+
 def submission_of(home: Home, batch: Batch, headers: dict[str, str] | None = None) -> Submission:
     lines = batch.file(home, "lines.jsonl")
     return Submission(batch.key, lines, len(batch.call_ids), batch.path, headers or {})
 
 
 @asynccontextmanager
-async def service_of(batch: Batch) -> AsyncIterator[BatchService]:
-    service = service_for(batch.speaker.model)
+async def service_of(model: Model) -> AsyncIterator[BatchService]:
+    service = service_for(model)
     try:
         yield service
     finally:

@@ -8,7 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from lostconv_assets.config.file import Config
-from lostconv_assets.errors import InputError, Interrupted, RunStopped
+from lostconv_assets.errors import Interrupted, RunStopped
 from lostconv_assets.home import Home
 from lostconv_assets.llm.batches.service import BatchService, Status
 from lostconv_assets.llm.failures import Failure, diagnose
@@ -94,7 +94,7 @@ class UnderWay:
 
     async def _poll(self, batch: Batch) -> Failure | None:
         try:
-            async with tracker.service_of(batch) as service:
+            async with tracker.service_of(batch.speaker.model) as service:
                 seen = await tracker.look_up(self._home, batch, service)
                 if seen.batch != batch:
                     self.batches[batch.key] = seen.batch.saved(self._home)
@@ -102,10 +102,8 @@ class UnderWay:
                     self._drop_lost(batch)
                 elif seen.status:
                     await self._follow(seen.batch, seen.status, service)
-        except (HttpError, NoReply) as error:
-            return diagnose(error, None)
-        except InputError as error:
-            return Failure("key", str(error).rstrip("."))
+        except tracker.UNREACHED as error:
+            return tracker.failure_of(error)
         return None
 
     async def _follow(self, batch: Batch, status: Status, service: BatchService) -> None:

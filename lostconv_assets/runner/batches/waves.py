@@ -118,7 +118,7 @@ class Waves:
         launch, n_beyond_budget = self._launch, 0
         for speaker, calls in self._wave.queues():
             submitter = Submitter(
-                launch, self._pool, self._folder, speaker, self._under_way.wire, self._wave.notes
+                launch, self._pool, self._model, self._folder, speaker, self._under_way.wire, self._wave.notes
             )
             await submitter.submit(calls, self._note_sent)
             n_beyond_budget += submitter.n_beyond_budget
