@@ -1,6 +1,7 @@
 """From the options of a run to its checked launch, and to a Dagster run for each model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
+from contextlib import closing
 from typing import Any
 
 from lostconv_assets.config.file import Config
@@ -10,16 +11,18 @@ from lostconv_assets.defs.instance import open_instance
 from lostconv_assets.defs.launches import execute
 from lostconv_assets.defs.partitions import check_key, configured_models, register
 from lostconv_assets.defs.workers.broker import broker_url
-from lostconv_assets.errors import InputError, Interrupted
+from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
 from lostconv_assets.interchange.upgrade import regrade_imports
 from lostconv_assets.llm.ids import split_id
+from lostconv_assets.runner.batches.open_runs import going_on
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.outcome import read_outcome
 from lostconv_assets.runner.speakers import Speaker
 from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.summaries import describe_run
+from lostconv_assets.runner.together import run_together
 from lostconv_assets.runner.upgrade import regrade_home
 from lostconv_assets.runner.watcher import Watcher
 
@@ -38,7 +41,7 @@ def prepare(
     names = (
         models or config.experiment(options.experiment).models or config.defaults.models or [EMBEDDED_MODEL]
     )
-    launch = Launch(RunSpec(options=options, config=config, home=home), watcher)
+    launch = going_on(Launch(RunSpec(options=options, config=config, home=home), watcher), names)
     model_runs = [ModelRun(launch, name) for name in map(check_key, dict.fromkeys(names))]
     _check_together([each.assistant for each in model_runs], shares_key=bool(given.api_key_env))
     return launch, model_runs
@@ -55,8 +58,8 @@ def make_ready(launch: Launch, model_runs: list[ModelRun]) -> None:
 
 def carry_out(
     launch: Launch, model_runs: list[ModelRun], n_workers: int | None = None
-) -> Iterator[tuple[ModelRun, str]]:
-    """Each model's run once it is published, with what it did in words. It ends early if stopped by hand."""
+) -> Generator[tuple[ModelRun, str], None, None]:
+    """Each model's run once it is published, in the order given, with what it did in words."""
     names = [each.assistant.model.name for each in model_runs]
     with open_instance(launch.home) as instance:
         register(instance, [*configured_models(launch.config), *names])
@@ -68,12 +71,12 @@ def carry_out(
             for model_run, name in zip(model_runs, names, strict=True):
                 model_run.outcome = read_outcome(model_run.plan)
                 yield model_run, notes.get(name, "")
-            return
-        for model_run in model_runs:
-            execute(model_run, instance)
-            yield model_run, describe_run(model_run)
-            if isinstance(model_run.pool.stopped, Interrupted):
-                return
+        elif len(model_runs) > 1 and launch.obstacle is None:
+            with closing(run_together(model_runs, lambda each: execute(each, instance))) as ended:
+                yield from ((each, describe_run(each)) for each in ended)
+        else:
+            execute(model_runs[0], instance)
+            yield model_runs[0], describe_run(model_runs[0])
 
 
 def _check_together(assistants: list[Speaker], shares_key: bool) -> None:

@@ -1,7 +1,9 @@
 """An experiment, run from Python."""
 
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +39,8 @@ PLURALS = {
     "persona": "personas",
 }
 """The command's flags whose keys have another name."""
+_ONE_LAUNCH_AT_A_TIME = threading.Lock()
+"""Neither Dagster nor LiteLLM can serve two threads' launches at once."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +104,15 @@ def run(*, home: Place | None = None, config: Place | None = None, **options: An
             while not wait([work], timeout=0.2).done:  # with no timeout, Windows would not let Ctrl-C in
                 pass
         except KeyboardInterrupt:
-            for model_run in model_runs:
-                model_run.interrupt(Interrupted("Stopped by hand."))
+            # In a thread, or a second interrupt could leave some of the models running.
+            threading.Thread(target=_interrupt, args=(model_runs,)).start()
             raise
     return work.result()
+
+
+def _interrupt(model_runs: "list[ModelRun]") -> None:
+    for model_run in model_runs:
+        model_run.interrupt(Interrupted("Stopped by hand."))
 
 
 def _plain(value: object) -> object:
@@ -116,10 +125,11 @@ def _carry_out(launch: "Launch", model_runs: "list[ModelRun]") -> Results:
     from lostconv_assets.api.launcher import carry_out
     from lostconv_assets.store.connections import open_warehouse
 
-    for model_run, note in carry_out(launch, model_runs):
-        launch.watcher.say(note)
-        for warning in model_run.outcome.warnings if model_run.outcome else []:
-            launch.watcher.warn(warning)
+    with _ONE_LAUNCH_AT_A_TIME, closing(carry_out(launch, model_runs)) as ended:
+        for model_run, note in ended:
+            launch.watcher.say(f"{model_run.assistant.model.name}: {note}" if model_runs[1:] else note)
+            for warning in model_run.outcome.warnings if model_run.outcome else []:
+                launch.watcher.warn(warning)
     plans, spendings = [each.plan for each in model_runs], [each.spending for each in model_runs]
     sets = {"sets": [each.name for each in launch.sets]}
     hashes = {"instructions": [row.instruction_hash for each in launch.sets for row in each.instructions]}

@@ -1,5 +1,6 @@
-"""`lostconv run`: checks the launch, then runs the Dagster job once a model."""
+"""`lostconv run`: checks the launch, then runs the Dagster job for each model."""
 
+from contextlib import closing
 from typing import Any
 
 from lostconv_assets.api.launcher import carry_out, make_ready, prepare, validation_warnings
@@ -19,21 +20,23 @@ from lostconv_assets.runner.model_run import ModelRun
 def run(models: list[str] | None, dry_run: bool, workers: int | None, **flags: Any) -> int:
     if workers is not None and workers < 1:
         raise InputError("--workers must be at least 1.")
-    launch, model_runs = prepare(models, flags, Home.from_environment(), load_config(), TerminalWatcher())
+    watcher = TerminalWatcher()
+    launch, model_runs = prepare(models, flags, Home.from_environment(), load_config(), watcher)
     for warning in validation_warnings(launch):
         launch.watcher.warn(warning)
     if dry_run:
         return _dry_run(launch, model_runs)
     make_ready(launch, model_runs)
     if launch.obstacle is None and any(map(_is_paid, model_runs)):
-        print_estimates(_estimates(model_runs), launch.budget.limit_usd, err)
-    return max(_report(model_run, note) for model_run, note in carry_out(launch, model_runs, workers))
+        print_estimates(_estimates(model_runs), launch.budget.limit_usd, err, are_together=True)
+    with closing(carry_out(launch, model_runs, workers)) as ended:
+        return max(_report(model_run, note, watcher) for model_run, note in ended)
 
 
 def _dry_run(launch: Launch, model_runs: list[ModelRun]) -> int:
     if launch.obstacle:
         raise LostconvError(launch.obstacle)
-    print_estimates(_estimates(model_runs), launch.budget.limit_usd, out)
+    print_estimates(_estimates(model_runs), launch.budget.limit_usd, out, are_together=True)
     for model_run in model_runs:
         try:
             model_run.check_models()
@@ -52,9 +55,10 @@ def _estimates(model_runs: list[ModelRun]) -> dict[str, Estimate]:
     return {each.assistant.model.name: estimate(each.plan, each.pool, translations) for each in model_runs}
 
 
-def _report(model_run: ModelRun, note: str) -> int:
-    print_results(model_run.plan)
-    model_run.launch.watcher.say(note)
+def _report(model_run: ModelRun, note: str, watcher: TerminalWatcher) -> int:
+    with watcher.without_bars():
+        print_results(model_run.plan)
+    watcher.say(note)
     for warning in model_run.outcome.warnings if model_run.outcome else []:
-        model_run.launch.watcher.warn(warning)
+        watcher.warn(warning)
     return 0 if model_run.is_complete else 1

@@ -14,7 +14,7 @@ from lostconv_assets.config.options import RunOptions
 from lostconv_assets.defs import completeness, warehouse
 from lostconv_assets.defs.metadata import columns_of, verbatim
 from lostconv_assets.defs.partitions import models
-from lostconv_assets.defs.resources import LaunchConfig, Launcher, Warehouse
+from lostconv_assets.defs.resources import LaunchConfig, Launcher, Warehouse, given_ledger
 from lostconv_assets.defs.steps import (
     Event,
     Shortfall,
@@ -26,6 +26,7 @@ from lostconv_assets.defs.steps import (
 )
 from lostconv_assets.errors import InputError, Interrupted
 from lostconv_assets.regression.sides import is_check
+from lostconv_assets.runner.batches.open_runs import going_on
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.launch_records import Kind, last_runs, recorded
 from lostconv_assets.runner.model_run import ModelRun
@@ -121,7 +122,8 @@ def _model_run(context: dg.AssetExecutionContext, options: RunOptions, launcher:
                 f"No launch of {model} is on record. Materialize `transcripts` too, or give the options that "
                 "it was run with in the launchpad."
             )
-    return ModelRun(Launch(launcher.spec(options, context.run), launcher.watcher), model)
+    launch = Launch(launcher.spec(options, context.run), launcher.watcher)
+    return ModelRun(launch if given_ledger(context.run) else going_on(launch, [model]), model)
 
 
 def _work(context: dg.AssetExecutionContext, run: ModelRun) -> Outcome:

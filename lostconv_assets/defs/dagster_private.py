@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -20,10 +19,14 @@ LOCATION = "lostconv"
 
 @contextmanager
 def as_launched_from_the_ui(instance: dg.DagsterInstance, job_name: str) -> Iterator[None]:
-    """A run made in this process gets the origin without which the UI cannot re-execute it."""
+    """The next run made in this process gets the origin without which the UI cannot re-execute it."""
     repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__")
     create = instance.create_run_for_job
-    with_origin = partial(create, remote_job_origin=RemoteJobOrigin(repository, job_name))
+
+    def with_origin(*arguments: Any, **options: Any) -> dg.DagsterRun:
+        instance.create_run_for_job = create  # type: ignore[method-assign]
+        return create(*arguments, **options | {"remote_job_origin": RemoteJobOrigin(repository, job_name)})
+
     instance.create_run_for_job = with_origin  # type: ignore[method-assign]
     try:
         yield

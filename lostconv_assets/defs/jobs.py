@@ -68,7 +68,7 @@ def build_definitions(launcher: Launcher | None = None) -> dg.Definitions:
     automation = dg.Definitions(
         jobs=jobs,
         schedules=[schedules.nightly_schedule()],
-        sensors=[register_configured_models, schedules.watch_model_lists],
+        sensors=[register_configured_models, schedules.watch_model_lists, schedules.go_on_with_batches],
     )
     return dg.Definitions.merge(lineage, automation)
 

@@ -1,7 +1,6 @@
 """Launches the jobs in this process, in the instance that the UI shows."""
 
 import shutil
-import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,9 +18,6 @@ from lostconv_assets.sharding.shard_run import ShardRun
 
 if TYPE_CHECKING:
     from lostconv_assets.blame.blame_run import BlameRun
-
-_ONE_AT_A_TIME = threading.RLock()
-"""Dagster deadlocks when threads materialize at once."""
 
 
 def execute(
@@ -57,9 +53,12 @@ def execute_job(
     tags: Mapping[str, str] | None = None,
     **selection: Any,
 ) -> None:
-    """`config` is that of the resources. The run records it, so the UI can launch the same again."""
+    """`config` is that of the resources. The run records it, so the UI can launch the same again.
+
+    Dagster is not safe for threads, so those that call this must take turns.
+    """
     try:
-        with _ONE_AT_A_TIME, as_launched_from_the_ui(instance, name):
+        with as_launched_from_the_ui(instance, name):
             build_definitions(launcher).resolve_job_def(name).execute_in_process(
                 instance=instance,
                 run_config={

@@ -32,11 +32,18 @@ if TYPE_CHECKING:
 
 LOG_EVERY_SECONDS = 15
 BACKFILL_TAG = "dagster/backfill"
+LEDGER_TAG = ".dagster/lostconv_ledger"
+"""The UI hides a tag with this prefix, and so does not copy it to a new launch."""
 TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list[str]}
 
 
 def for_the_launchpad(message: str) -> str:
     return with_keys_for_flags(message, [*RunOptions.model_fields, *ShardOptions.model_fields])
+
+
+def given_ledger(run: dg.DagsterRun) -> str | None:
+    """That of the command which sent the run to a worker. A re-execution has its own."""
+    return None if run.parent_run_id else run.tags.get(LEDGER_TAG)
 
 
 class LogWatcher:
@@ -86,7 +93,7 @@ class Launcher:
     def spec(self, options: RunOptions, run: dg.DagsterRun) -> RunSpec:
         """The runs of a backfill share one budget. A re-execution has its own."""
         config, backfill = self.config, None if run.parent_run_id else run.tags.get(BACKFILL_TAG)
-        ledger = f"backfill-{backfill}" if backfill else f"launch-{run.run_id}"
+        ledger = given_ledger(run) or (f"backfill-{backfill}" if backfill else f"launch-{run.run_id}")
         return RunSpec(options=options.anchored(config.folder), config=config, home=self.home, ledger=ledger)
 
 

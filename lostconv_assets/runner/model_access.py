@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
+from contextvars import copy_context
 from functools import cached_property
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -10,13 +11,14 @@ from filelock import BaseFileLock, FileLock, Timeout
 from lostconv_assets.errors import Interrupted, RunStopped
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.runner.caller import Client, Spending
-from lostconv_assets.runner.interrupts import interruptible
+from lostconv_assets.runner.interrupts import STOPPING, interruptible
 from lostconv_assets.runner.jobs import Job, work_through
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.notices import notices
 from lostconv_assets.runner.plan import model_folder
 from lostconv_assets.runner.roles import check_room
 from lostconv_assets.runner.served import ServedVersion
+from lostconv_assets.runner.shared_loop import SharedLoop
 from lostconv_assets.runner.speakers import Speaker
 
 LOCK_POLL_SECONDS = 0.2
@@ -31,7 +33,14 @@ class ModelAccess:
         self.served = ServedVersion(self._journal_folder, speaker)
         self._held = ExitStack()
         self._running_loop: asyncio.AbstractEventLoop | None = None
-        self._interruption: Interrupted | None = None
+        self._shared: SharedLoop | None = None
+        self._locked_client: Client | None = None
+        self.interruption: Interrupted | None = None
+
+    def join(self, shared: SharedLoop) -> None:
+        """Before any call: it is to run beside other models, in a thread that has the turn."""
+        self._shared, self._running_loop = shared, shared.loop
+        self.pool = ModelPool(self.launch.home, self.launch.budget, self.launch.warn_once, shared.routes)
 
     def check(self, speaker: Speaker) -> None:
         """Raise InputError for a speaker that could not be called. Sends nothing."""
@@ -50,7 +59,7 @@ class ModelAccess:
 
     def interrupt(self, interruption: Interrupted) -> None:
         """From another thread: no further call is made, and those in flight are saved."""
-        self._interruption = interruption
+        self.interruption = interruption
         if (loop := self._running_loop) is None:
             self.pool.stop(interruption)
         else:
@@ -74,7 +83,11 @@ class ModelAccess:
         self.launch.watcher.begin(activity, total)
         try:
             for jobs in phases:
-                self._loop.run(interruptible(work_through(jobs, n_workers, self._abandon), self._on_signal))
+                work = work_through(jobs, n_workers, self._abandon)
+                if self._shared:
+                    self._shared.run(work)
+                else:  # the context tells the watcher which activity advances
+                    self._loop.run(interruptible(work, self._on_signal), context=copy_context())
         finally:
             self.launch.watcher.end()
 
@@ -82,9 +95,7 @@ class ModelAccess:
         self.pool.stop(RunStopped(str(error)))
 
     def _on_signal(self, interruption: Interrupted) -> None:
-        self.launch.watcher.warn(
-            "Stopping once the calls in flight are saved. Press Ctrl-C again to stop now."
-        )
+        self.launch.watcher.warn(STOPPING)
         self.pool.stop(interruption)
 
     @cached_property
@@ -94,9 +105,16 @@ class ModelAccess:
         self._running_loop = runner.get_loop()
         return runner
 
-    @cached_property
+    @property
     def _client(self) -> Client:
         """Taking it takes the model's lock, which is held until the run ends."""
+        # In Python 3.11 a cached_property that waits would hold up every other instance.
+        if self._locked_client is None:
+            self._lock()
+            self._locked_client = self._unlocked_client()
+        return self._locked_client
+
+    def _lock(self) -> None:
         home, folder = self.launch.home, model_folder(self.speaker)
         home.locks.mkdir(parents=True, exist_ok=True)
         lock = FileLock(home.locks / f"{folder}.lock")
@@ -106,14 +124,14 @@ class ModelAccess:
             self.launch.watcher.say(f"Another run is using {self.speaker.model.name}. Waiting for it to end.")
             self._wait_for(lock)
         self._held.callback(lock.release)
-        return self._unlocked_client()
 
     def _wait_for(self, lock: BaseFileLock) -> None:
-        while self._interruption is None:
-            with suppress(Timeout):
-                lock.acquire(timeout=LOCK_POLL_SECONDS)
-                return
-        raise self._interruption
+        with self._shared.waiting() if self._shared else nullcontext():
+            while self.interruption is None:
+                with suppress(Timeout):
+                    lock.acquire(timeout=LOCK_POLL_SECONDS)
+                    return
+        raise self.interruption
 
     def _unlocked_client(self) -> Client:
         launch = self.launch

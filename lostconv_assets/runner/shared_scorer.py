@@ -4,14 +4,19 @@ import asyncio
 import json
 import os
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 
+from lostconv_assets.errors import AwaitingBatch
 from lostconv_assets.grading.judge import ModelJudge
 from lostconv_assets.grading.scorer import Scorer
 from lostconv_assets.home import Home, folder_name
 from lostconv_assets.records import Instruction, Mark
 from lostconv_assets.tasks.base import Task
+
+_CORES = ThreadPoolExecutor(os.cpu_count() or 1, "scorer")
+"""For all tasks and models: more scorers than cores would make a slow answer's timeout depend on the load."""
 
 
 class SharedScorer(Scorer):
@@ -20,9 +25,8 @@ class SharedScorer(Scorer):
     def __init__(self, home: Home, model_folder: str, task: Task) -> None:
         super().__init__(task)
         self._path = home.cache / "verdicts" / model_folder / f"{folder_name(task.scorer_version)}.jsonl"
-        # More scorers than cores would make a slow answer's timeout depend on the load.
-        self._cores = asyncio.Semaphore(os.cpu_count() or 1)
         self._under_way: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._in_a_batch: dict[str, AwaitingBatch] = {}
 
     async def _decide(
         self, key: str, instruction: Instruction, answer: str, judge: ModelJudge | None
@@ -30,16 +34,22 @@ class SharedScorer(Scorer):
         if not (judge or self.task.has_slow_scorer):
             return await super()._decide(key, instruction, answer, judge)
         async with self._under_way[key]:
-            if key not in self._kept:
-                self._keep(key, await super()._decide(key, instruction, answer, judge))
+            # Or each conversation with this answer would put its own request in the batch.
+            if (halt := self._in_a_batch.get(key)) and halt.is_current and key not in self._kept:
+                raise halt.with_traceback(None)
+            try:
+                if key not in self._kept:
+                    self._keep(key, await super()._decide(key, instruction, answer, judge))
+            except AwaitingBatch as awaiting:
+                self._in_a_batch[key] = awaiting
+                raise
         self._under_way.pop(key, None)
         return self._kept[key]
 
     async def _by_rule(self, instruction: Instruction, answer: str) -> Mark:
         if not self.task.has_slow_scorer:
             return self.task.score(instruction, answer)
-        async with self._cores:
-            return await asyncio.to_thread(self.task.score, instruction, answer)
+        return await asyncio.get_running_loop().run_in_executor(_CORES, self.task.score, instruction, answer)
 
     @cached_property
     def _kept(self) -> dict[str, Mark]:

@@ -4,6 +4,9 @@ from typing import Protocol
 
 
 class Watcher(Protocol):
+    """Models that run together each have an activity. `advance` and `end` are about the one that was begun
+    in their `contextvars` context."""
+
     def say(self, message: str) -> None: ...
 
     def warn(self, message: str) -> None: ...

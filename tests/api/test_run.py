@@ -87,9 +87,12 @@ def test_results_hold_this_runs_models_and_say_when_the_budget_cut_them_short(no
     assert set(whole.conversations["model"]) == set(whole.metrics["model"]) == {"priced"}
 
 
-def test_an_interrupt_saves_the_call_in_flight_and_stops(no_dagster):
+def test_an_interrupt_saves_the_calls_in_flight_and_stops(no_dagster):
     async def interrupts(request):
-        _thread.interrupt_main()
+        if len(provider.requests) == 2:
+            _thread.interrupt_main()
+        while len(provider.requests) < 2:
+            await asyncio.sleep(0.01)
         await asyncio.sleep(0.6)
         return adds_up(request)
 
@@ -98,7 +101,7 @@ def test_an_interrupt_saves_the_call_in_flight_and_stops(no_dagster):
         options = {"instructions": write_sums(), "settings": "full", "runs": 2}
         with pytest.raises(KeyboardInterrupt):
             api.run(models=["tested", "other"], **options)
-        assert len(provider.requests) == 1
+        assert len(provider.requests) == 2
         provider.respond = adds_up
         assert api.run(models="tested", **options).is_complete
     assert len(provider.requests) == 4
