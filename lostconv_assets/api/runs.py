@@ -104,15 +104,10 @@ def run(*, home: Place | None = None, config: Place | None = None, **options: An
             while not wait([work], timeout=0.2).done:  # with no timeout, Windows would not let Ctrl-C in
                 pass
         except KeyboardInterrupt:
-            # In a thread, or a second interrupt could leave some of the models running.
-            threading.Thread(target=_interrupt, args=(model_runs,)).start()
+            for model_run in model_runs:
+                model_run.interrupt(Interrupted("Stopped by hand."))
             raise
     return work.result()
-
-
-def _interrupt(model_runs: "list[ModelRun]") -> None:
-    for model_run in model_runs:
-        model_run.interrupt(Interrupted("Stopped by hand."))
 
 
 def _plain(value: object) -> object:

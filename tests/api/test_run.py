@@ -97,8 +97,8 @@ def test_an_interrupt_saves_the_calls_in_flight_and_stops(no_dagster):
         return adds_up(request)
 
     with Provider(interrupts) as provider:
-        configure("concurrency = 1", tested=provider, other=provider)
-        options = {"instructions": write_sums(), "settings": "full", "runs": 2}
+        configure(tested=provider, other=provider)
+        options = {"instructions": write_sums(), "settings": "full", "runs": 2, "concurrency": 1}
         with pytest.raises(KeyboardInterrupt):
             api.run(models=["tested", "other"], **options)
         assert len(provider.requests) == 2
