@@ -20,7 +20,7 @@ class Flex:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.is_confirmed = self.is_unstated = False
+        self._is_confirmed = self._is_unstated = False
         self.other_tier: str | None = None
         self._flex_price, self._live_price = price(model), price(model.delivered(None))
 
@@ -28,9 +28,9 @@ class Flex:
         """By the tier that this reply names, which is noted."""
         tier = body.get("service_tier")
         if not (tier and isinstance(tier, str)):
-            self.is_unstated = self.is_unstated or bool(body.get("choices"))
+            self._is_unstated = self._is_unstated or bool(body.get("choices"))
         elif tier.lower() == "flex":
-            self.is_confirmed = True
+            self._is_confirmed = True
         else:
             self.other_tier = tier.lower()
             return price_in_tier(self.model, self.other_tier)
@@ -39,14 +39,13 @@ class Flex:
     @property
     def worst_price(self) -> Price | None:
         """A gateway may drop the tier, so the budget reserves the live price until a reply rules that out."""
-        return self._flex_price if self.is_confirmed and not self.other_tier else self._live_price
+        return self._flex_price if self._is_confirmed and not self.other_tier else self._live_price
 
     def stop(self) -> RunStopped:
         return RunStopped(
             f"{self.model.name} was asked for the flex tier, but answered in the {self.other_tier!r} tier. "
-            "What it answered is kept, and counted at that tier's price. Check that your account, and any "
-            "gateway between, allow flex; or go on at the full price with --delivery live "
-            "(for a helper, --helper-delivery)."
+            "Its replies are kept. Check that your account, and any gateway between, allow flex; or go on at "
+            "the full price with --delivery live (for a helper, --helper-delivery)."
         )
 
     @property
@@ -58,7 +57,14 @@ class Flex:
         )
 
     @property
-    def unstated_notice(self) -> str:
+    def billing_notice(self) -> str | None:
+        if self.other_tier:
+            return (
+                f"Replies of {self.model.name} came from the {self.other_tier!r} tier and not from flex, "
+                "so they are counted at that tier's price."
+            )
+        if not self._is_unstated:
+            return None
         return (
             f"The replies of {self.model.name} do not say which tier served them. They are counted at the "
             "flex price; if a gateway drops `service_tier`, you are billed more than the budget sees."

@@ -209,10 +209,10 @@ class ModelPool:
             async with self.until_stopped():
                 await asyncio.sleep(max(delay, min(outcome.retry_after_seconds, LONGEST_RETRY_AFTER_SECONDS)))
             backoff = min(2 * backoff, LONGEST_THROTTLED_BACKOFF)
+        if notice := flex.billing_notice:  # a stop alone is not shown after a run's last call
+            self._warn(notice)
         if flex.other_tier:
             self.stop(flex.stop())
-        elif flex.is_unstated:
-            self._warn(flex.unstated_notice)
         return outcome
 
     async def _try(self, route: Route, request: Request) -> Reply | Failure:

@@ -241,7 +241,7 @@ def test_an_own_address_gets_nothing_from_the_environment(client, server, monkey
     for name in ("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"):
         monkeypatch.setenv(name, "Authorization: Bearer ambient\nX-Team: ambient")
     server.key = PLACEHOLDER
-    client.connect({"X-Given": "1"}, api_base=server.url, extra={"extra_headers": {"X-Gate": "2"}})
+    client.connect({"X-Given": "1"}, api_base=server.api_base, extra={"extra_headers": {"X-Gate": "2"}})
     assert len(client.outcomes(client.send(client.write("a")))) == 1
     for _, _, headers in server.calls:
         assert "ambient" not in str(headers) and KEY not in str(headers)

@@ -117,7 +117,8 @@ def test_a_reply_is_priced_by_the_tier_that_served_it(litellm_bench, model_id, h
         server.has_flex = has_flex
         reply = litellm_bench.ask(model := flex(server, model_id))
     assert reply.cost_usd == pytest.approx(live_usd(model, reply) / (2 if has_flex else 1))
-    assert bool(litellm_bench.pool.stopped) != has_flex and not litellm_bench.warnings
+    assert bool(litellm_bench.pool.stopped) != has_flex
+    assert ["the 'default' tier" in each for each in litellm_bench.warnings] == ([] if has_flex else [True])
 
 
 def test_the_budget_holds_where_a_gateway_drops_the_tier(litellm_bench):

@@ -2,7 +2,7 @@
 
 with OpenaiServer(sums.adds_up) as server:
     server.hold()
-    ...  # run with server.environment(), or with api_base = server.url
+    ...  # run with server.environment(), or with server.api_base
     server.release()
 assert {each.delivery for each in server.billed} == {"batch"}
 
@@ -55,6 +55,10 @@ class OpenaiServer(BatchProvider):
         self.has_flex = True
         """Without it, a request for flex is served, and billed, as a live one."""
         self._deleted = set()
+
+    @property
+    def api_base(self):
+        return self.url
 
     def environment(self):
         return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": self.key or "any"}
@@ -206,6 +210,10 @@ class AnthropicServer(BatchProvider):
 
     results_origin = None
     """Set it to play a gateway that passes on the provider's own `results_url`."""
+
+    @property
+    def api_base(self):
+        return self.origin
 
     def environment(self):
         return {"ANTHROPIC_API_BASE": self.origin, "ANTHROPIC_API_KEY": self.key or "any"}

@@ -55,7 +55,7 @@ class AnthropicService:
         options = self._connection.client_options(ambient=headers_in("ANTHROPIC_CUSTOM_HEADERS"))
         self._client = anthropic.AsyncAnthropic(
             api_key=self._connection.key,
-            base_url=address.rstrip("/").removesuffix("/messages").removesuffix("/v1"),
+            base_url=address.rstrip("/").removesuffix("/v1/messages"),
             timeout=TIMEOUT,
             max_retries=0,
             open_telemetry=False,
