@@ -78,8 +78,8 @@ class _Draft:
         return mark.worst_usd
 
     def close(self) -> None:
-        with self._calls, self._lines:
-            pass
+        self._calls.close()
+        self._lines.close()
 
 
 class Submitter:
