@@ -105,7 +105,7 @@ class Turn(UserTurn):
         """The reply without any thinking that was stored in it before its markers were known."""
         return without_thinking(self.reply)
 
-    @property
+    @cached_property
     def key(self) -> tuple[int, str]:
         """A stored label holds only for the turn and the text that it was given to."""
         calls = "" if self.steps_json is None else self.steps_json + self.finish_reason

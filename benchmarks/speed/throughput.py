@@ -10,6 +10,20 @@ HERE = Path(__file__).parent
 SHARDED = ("--setting", "sharded")
 HELPER = ("--helper", "helper")
 N_MATH = 103
+PRICES = "input_usd_per_million = 0.1\noutput_usd_per_million = 0.4"
+"""With a price, each call is reserved and settled in the ledger, as a real hosted one is."""
+INSPECT = [
+    "uv",
+    "run",
+    "--quiet",
+    "--no-project",
+    "--with",
+    "inspect-ai==0.3.298",
+    "--with",
+    "openai",
+    "python",
+]
+THREAD_POOL, INSPECT_AI = "thread pool, four calls a turn", "inspect-ai, scripted"
 
 
 def calls(data: Path) -> None:
@@ -24,48 +38,41 @@ def calls(data: Path) -> None:
     print(f"the scores are {'the same' if scores[0] == scores[1] else 'DIFFERENT'}")
 
 
-def throughput(data: Path, runs: int = 30) -> None:
-    """Conversations a second at zero latency."""
-    math = str(data / "sharded" / "math.json")
-    inspect = [
-        "uv",
-        "run",
-        "--quiet",
-        "--no-project",
-        "--with",
-        "inspect-ai==0.3.298",
-        "--with",
-        "openai",
-        "python",
-    ]
-    measure([*inspect, "-c", "import inspect_ai, openai"])  # installing is not timed
-
-    def report(name: str, run: Bench, measured: Measured, n_runs: int) -> None:
-        stats, n = server.stats(run.url), N_MATH * n_runs
-        print(
-            f"{name}: {n} conversations, {sum(stats['calls'].values())} calls; "
-            f"{n / measured.seconds:.1f}/s over the whole command, "
-            f"{n / (stats['last'] - stats['first']):.1f}/s from first call to last",
-            flush=True,
-        )
-
-    for name, provider, flags, n_runs in [
-        ("direct client, helper", "hosted_vllm", HELPER, runs),
-        ("direct client, scripted", "hosted_vllm", (), runs),
-        ("LiteLLM, helper", "openai", HELPER, 2),
-        ("LiteLLM, scripted", "openai", (), 2),
-    ]:
-        with bench(data, provider=provider) as run:
-            run.run("--dry-run")  # validates the instructions, which happens once a set
-            report(name, run, run.run(*SHARDED, *flags, "--runs", n_runs), n_runs)
+def throughput(data: Path) -> None:
+    """Conversations a second at zero latency. The slower a party is, the fewer runs it needs."""
+    measure([*INSPECT, "-c", "import inspect_ai, openai"])  # installing is not timed
+    rates = {}
     for name, command, n_runs, width in [
-        (
-            "thread pool, four calls a turn",
-            [sys.executable, str(HERE / "baseline_threads.py")],
-            runs // 4,
-            16,
-        ),
-        ("inspect-ai, scripted", [*inspect, str(HERE / "baseline_inspect.py")], runs // 4, 64),
+        (THREAD_POOL, [sys.executable, str(HERE / "baseline_threads.py")], 15, 16),
+        (INSPECT_AI, [*INSPECT, str(HERE / "baseline_inspect.py")], 7, 64),
     ]:
         with bench(data) as run:
-            report(name, run, measure([*command, run.url, math, str(n_runs), str(width)], run.folder), n_runs)
+            arguments = [run.url, str(data / "sharded" / "math.json"), str(n_runs), str(width)]
+            rates[name] = _report(name, run, measure([*command, *arguments], run.folder), N_MATH * n_runs)
+    for name, provider, flags, n_runs in [
+        ("direct client, helper", "hosted_vllm", HELPER, 60),
+        ("direct client, scripted", "hosted_vllm", (), 60),
+        ("hosted OpenAI-compatible, helper", "openai", HELPER, 60),
+        ("hosted OpenAI-compatible, scripted", "openai", (), 60),
+        ("Anthropic through LiteLLM, helper", "anthropic", HELPER, 5),
+        ("Anthropic through LiteLLM, scripted", "anthropic", (), 10),
+    ]:
+        with bench(data, provider=provider, model_lines="" if provider == "hosted_vllm" else PRICES) as run:
+            run.run("--dry-run")  # validates the instructions, which happens once a set
+            measured = run.run(*SHARDED, *flags, "--runs", n_runs, "--budget", 100)
+            (done,) = run.query("select count(*) as n from conversations where status = 'completed'")
+            rate, baseline = _report(name, run, measured, done["n"]), THREAD_POOL if flags else INSPECT_AI
+            print(f"  {rate / rates[baseline]:.2f} times the baseline ({baseline})", flush=True)
+
+
+def _report(name: str, run: Bench, measured: Measured, n_conversations: int) -> float:
+    """Gives the rate over the whole command."""
+    stats, rate = server.stats(run.url), n_conversations / measured.seconds
+    n_calls = sum(stats["calls"].values())
+    print(
+        f"{name}: {n_conversations} conversations, {n_calls} calls; {rate:.1f}/s over the whole command, "
+        f"{n_conversations / (stats['last'] - stats['first']):.1f}/s from first call to last; "
+        f"{1000 * measured.cpu_seconds / n_calls:.2f} ms of CPU a call",
+        flush=True,
+    )
+    return rate

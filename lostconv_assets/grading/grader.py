@@ -21,6 +21,8 @@ from lostconv_assets.tasks.plain.sentences import without_questions
 AnyConversation = TypeVar("AnyConversation", bound=Conversation)
 
 NO_ANSWER = Mark(score=0.0)
+LEFT_OPEN = Grade()
+"""The rules were not sure, and no model was asked, since the label could not change a score."""
 
 
 @dataclass(frozen=True)
@@ -80,12 +82,20 @@ class Grader:
             if not is_wanted:
                 can_decide = True  # also if finding that out fails
                 if not await self._can_decide(turn):
-                    return Grade()
-            shown = [*turns[:-1], replace(turn, reply=self._text(turn))] if self.language else turns
-            asked = await ask_labeller(self.task, shown, self.models)
-            return self._labelled(turn, asked or reading, "model" if asked else "fallback")
+                    return LEFT_OPEN
+            return await self._label_by_model(turns)
         except (Fault, RunStopped) as error:
             return Grade(blocks_score=can_decide or await self._may_decide(turn), halt=Halt.of(error))
+
+    async def label_left_open(self, turns: Sequence[Turn]) -> Grade:
+        """For a wanted label that `label` left to the model. The rules need not read that reply again."""
+        turn = turns[-1]
+        if self.earlier_labels.get(turn.key):
+            return await self.label(turns, is_wanted=True)
+        try:
+            return await self._label_by_model(turns)
+        except (Fault, RunStopped) as error:
+            return Grade(blocks_score=await self._may_decide(turn), halt=Halt.of(error))
 
     async def mark(self, answer: str, turn: int) -> Mark:
         judge = ModelJudge(*self.judge, self.models, turn) if self.judge else None
@@ -98,6 +108,13 @@ class Grader:
     def _text(self, turn: Turn) -> str:
         text = turn.graded_text
         return self.task.in_english_notation(self.instruction, text) if self.language else text
+
+    async def _label_by_model(self, turns: Sequence[Turn]) -> Grade:
+        turn = turns[-1]
+        shown = [*turns[:-1], replace(turn, reply=self._text(turn))] if self.language else turns
+        if asked := await ask_labeller(self.task, shown, self.models):
+            return self._labelled(turn, asked, "model")
+        return self._labelled(turn, reading_of(self.task, self._text(turn)), "fallback")
 
     async def _label_last_in_a_language(self, turn: Turn, reading: Reading) -> Grade:
         """No turn is left to mend a misreading, so one that could cost a right answer is a fault."""

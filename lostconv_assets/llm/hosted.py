@@ -17,7 +17,7 @@ from lostconv_assets.llm.http_client import Carrier, HttpClient, HttpRequest, Ht
 from lostconv_assets.llm.ids import CLOUDS, OLLAMA, no_provider, split_id
 from lostconv_assets.llm.keys import scrub
 from lostconv_assets.llm.litellm_errors import translated
-from lostconv_assets.llm.litellm_setup import carried_by, import_litellm, release, tls_settings
+from lostconv_assets.llm.litellm_setup import carried_by, import_litellm, quiet_log, release, tls_settings
 from lostconv_assets.llm.native import as_completion, check_finished, native_response, restore
 from lostconv_assets.llm.proxies import hosted_proxy_for
 from lostconv_assets.llm.responses_bridge import ChatCall, bridging
@@ -84,6 +84,7 @@ class LitellmTransport:
     ) -> Body:
         """LiteLLM writes the request and reads the response. `carrier` does what lies between."""
         provider, name = split_id(model)
+        messages = sent_messages(model, request)
         received: list[object] = []
         fields = _fields(model, request.temperature, request.max_tokens)
         if request.tools:
@@ -97,7 +98,8 @@ class LitellmTransport:
             ):
                 response = await self._litellm.acompletion(
                     model=f"{provider}/{name}",
-                    messages=sent_messages(model, request),
+                    messages=messages,
+                    litellm_logging_obj=quiet_log(name, messages),
                     api_base=address.api_base,
                     api_key=address.api_key,
                     # The pool's own timeout comes first.

@@ -1,15 +1,18 @@
 """Imports LiteLLM, and has it hand each HTTP request to the carrier of the call that made it."""
 
 import asyncio
+import gc
 import logging
 import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime
 from functools import cache
 from ssl import SSLContext
 from typing import Any
+from uuid import uuid4
 
 import httpx
 from yarl import URL
@@ -31,7 +34,14 @@ def import_litellm() -> Any:
     os.environ["LITELLM_MODE"] = "PRODUCTION"  # or it loads any .env file that it finds
     warnings.filterwarnings("ignore", message="Pydantic serializer warnings|Items? .* on TypedDict class")
     warnings.filterwarnings("ignore", message="coroutine '.*acompletion' was never awaited")  # when cancelled
-    import litellm
+    was_collecting = gc.isenabled()
+    gc.disable()  # imported code is never garbage, and scanning it again and again costs seconds
+    try:
+        import litellm
+    finally:
+        gc.freeze()
+        if was_collecting:
+            gc.enable()
 
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").disabled = True
@@ -47,6 +57,37 @@ def tls_settings() -> SSLContext | bool:
     settings = get_ssl_configuration()
     assert not isinstance(settings, str)
     return settings
+
+
+def quiet_log(model: str, messages: list[dict[str, Any]]) -> Any:
+    """LiteLLM's record of one call. This one works out no cost and runs no callback, which we never read."""
+    return _quiet_log_class()(
+        model=model,
+        messages=messages,
+        stream=False,
+        call_type="acompletion",
+        start_time=datetime.now(),  # noqa: DTZ005 (LiteLLM's times have no zone)
+        litellm_call_id=str(uuid4()),
+        function_id="",
+    )
+
+
+@cache
+def _quiet_log_class() -> Any:
+    import_litellm()
+    from litellm.litellm_core_utils.litellm_logging import Logging
+
+    class QuietLog(Logging):
+        def response_cost_calculator(self, *args: Any, **kwargs: Any) -> None:
+            return None
+
+        def claim_async_success_log(self) -> bool:
+            return False
+
+        def handle_sync_success_callbacks_for_async_calls(self, *args: Any, **kwargs: Any) -> None:
+            return None
+
+    return QuietLog
 
 
 @contextmanager

@@ -6,6 +6,7 @@ Two of one shape differ only in their words and counts. The shape is None where 
 import json
 import re
 from collections.abc import Hashable
+from itertools import pairwise
 from typing import Any
 
 NAMING_KEYS = {"role", "type", "name", "model", "object", "finish_reason", "native_finish_reason"}
@@ -16,8 +17,10 @@ THOUGHT_TAG = re.compile(r"\s*<")
 
 
 def dialogue_shape(messages: list[dict[str, Any]]) -> Hashable | None:
+    """Which shapes of message follow which, so that a dialogue keeps its shape as it grows."""
     try:
-        return _shape(messages)
+        shapes = [None, *map(_shape, messages), None]
+        return frozenset(pairwise(shapes))
     except (ValueError, RecursionError):
         return None
 
@@ -49,7 +52,7 @@ def _shape(value: Any, key: str = "") -> Hashable:
         return dict, *value, *map(_shape, value.values(), value)
     if isinstance(value, list):
         return list, *map(_shape, value)
-    return type(value), bool(value)
+    return type(value).__name__, bool(value)
 
 
 def _count_order(usage: dict[str, Any]) -> Hashable:

@@ -70,6 +70,8 @@ CLOSING = [re.compile(closing) for _, closing in (*MARKERS, *PROMPTED)]
 _EVERY = [*(each for pair in MARKERS for each in pair), *(opening for opening, _ in PROMPTED)]
 # The lookahead spares most characters the whole list.
 MARKER = re.compile(rf"(?:\A|(?=[<\[◁H]|assistant|```|~~~|\.\.\.))(?:{'|'.join(_EVERY)})")
+MARKER_STARTS = ("<", "[", "◁", "Here is my", "assistant", "```", "~~~", "...")
+"""A marker that does not open the text starts with one of these, which are far quicker to look for."""
 # Code and quotes are matched only to pass over the markers that they mention.
 PIECE, WRAPPER_PIECE = (
     re.compile(rf"(?P<marker>{each})|{FENCED}|{INLINE}|(?P<quote>{QUOTE})(?:{each})(?P=quote)", re.MULTILINE)
@@ -80,7 +82,7 @@ PIECE, WRAPPER_PIECE = (
 def split_thinking(content: str) -> tuple[str, list[str]]:
     """The text, and the thoughts that were in it."""
     text, thoughts = content, list[str]()
-    if MARKER.search(content):
+    if MARKER.match(content) or (any(map(content.__contains__, MARKER_STARTS)) and MARKER.search(content)):
         text, thoughts = _split_own(content)
         text, prompted = _split_prompted(text)
         thoughts += prompted

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from lostconv_assets.grading.grader import LEFT_OPEN
 from lostconv_assets.home import Home
 from lostconv_assets.instructions.stored import stored_instructions
 from lostconv_assets.records import Instruction
@@ -59,7 +60,9 @@ def _chunk_jobs(
         grader = replace(grader, models=calls.caller(stored.instruction_hash))
         grades, is_wanted = dict(stored.grades), stored.conversation_id in label_all
         for turn in (each for each in stored.turns if not each.is_planted):
-            if turn.turn not in grades or (is_wanted and not grades[turn.turn].label):
+            if is_wanted and grader.has_labeller and grades.get(turn.turn) == LEFT_OPEN:
+                grades[turn.turn] = await grader.label_left_open(stored.turns[: turn.turn])
+            elif turn.turn not in grades or (is_wanted and not grades[turn.turn].label):
                 grades[turn.turn] = await grader.label(stored.turns[: turn.turn], is_wanted)
         book.enter(await grader.settle(replace(stored, grades=grades)), instruction)
 

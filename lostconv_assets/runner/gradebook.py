@@ -12,6 +12,7 @@ from lostconv_assets.records import Instruction
 from lostconv_assets.runner.chunk import Chunk
 from lostconv_assets.runner.criteria_recovery import SOUGHT, Recovery
 from lostconv_assets.runner.gradings import Grading
+from lostconv_assets.runner.inventory import is_up_to_date
 from lostconv_assets.runner.stored import StoredConversation, label_of, marks_of
 from lostconv_assets.store.rows import by_conversation
 from lostconv_assets.store.tables import EXTRACTED_ANSWERS, GRADINGS, SCORES, Row, read_notes
@@ -27,11 +28,7 @@ class Gradebook:
     @property
     def is_up_to_date(self) -> bool:
         """Whether its two files were made from the transcripts as they are."""
-        transcripts, labels, scores = map(
-            read_notes, [self._chunk.transcripts, self._labels_path, self._scores_path]
-        )
-        made_from = [labels.get("made_from"), scores.get("made_from")]
-        return made_from == [transcripts.get("revision"), labels.get("revision")]
+        return is_up_to_date(self._chunk, self._id)
 
     def has_gaps(self, label_all: Collection[str]) -> bool:
         """Whether trying again could add to it. The conversations of `label_all` want every label."""

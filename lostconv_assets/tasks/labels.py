@@ -20,15 +20,18 @@ REFUSAL = re.compile(
     r"|none of the|no (?:\w+ )?functions?)\b",
     re.IGNORECASE,
 )
+REQUEST_WORDS = ("please", "could you", "can you", "would you", " need ")
+REFUSAL_WORDS = ("not", "n't", "able to", "insufficient", "possible to", "none of", "function")
+"""Each match of the pattern holds one of these, which are far quicker to look for."""
 LIST_ITEM = re.compile(r"^[ \t]*+(?:[-*\u2022]|\d{1,2}[.)])[ \t]", re.MULTILINE)
 
 
 def asks_for_more(text: str) -> bool:
-    return bool(QUESTION.search(text) or REQUEST.search(_straight(text)))
+    return bool(QUESTION.search(text)) or _is_found(REQUEST, REQUEST_WORDS, _straight(text))
 
 
 def declines(text: str) -> bool:
-    return bool(REFUSAL.search(_straight(text)))
+    return _is_found(REFUSAL, REFUSAL_WORDS, _straight(text))
 
 
 def label_without_answer(reply: str) -> Label:
@@ -49,6 +52,12 @@ def read_without_code(reply: str) -> Reading:
     label = label_without_answer(reply)
     is_lone_question = bool(re.fullmatch(r"[^.?!\n`]{1,200}\?", reply.strip()))
     return Reading(label=label, is_sure=label == "missing" or is_lone_question)
+
+
+def _is_found(pattern: re.Pattern[str], words: tuple[str, ...], text: str) -> bool:
+    # Beyond ASCII, a pattern that ignores case matches letters that `lower` leaves alone.
+    may_match = not text.isascii() or any(map(text.lower().__contains__, words))
+    return may_match and bool(pattern.search(text))
 
 
 def _straight(text: str) -> str:

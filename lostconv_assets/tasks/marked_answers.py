@@ -48,6 +48,8 @@ def marked_answers(reply: str) -> list[MarkedAnswer]:
 
 
 def _boxes(reply: str) -> Iterator[MarkedAnswer]:
+    if "box" not in reply:
+        return
     opened: list[re.Match[str]] = []
     for piece in BOX_OR_BRACE.finditer(reply):
         if piece["bare"]:
@@ -61,6 +63,8 @@ def _boxes(reply: str) -> Iterator[MarkedAnswer]:
 
 
 def _tagged(reply: str) -> Iterator[MarkedAnswer]:
+    if "<" not in reply:
+        return
     for found in TAGGED.finditer(reply):
         text = found["closed"] or found["open"] or ""
         yield MarkedAnswer("tag", text.strip(), reply.index("<", found.start()), found.end())

@@ -198,3 +198,12 @@ def test_a_proxy_from_the_environment_carries_every_call(monkeypatch):
         received, n_skipping = compare(proxy, Model(id="openai/m", name="m", api_base=server.url), calls)
     assert [target for target, _, _ in received] == [f"{server.url}/chat/completions"] * 3
     assert (n_skipping, server.requests) == (1, [])
+
+
+def test_a_token_that_may_expire_is_never_kept(monkeypatch):
+    calls = [usual_calls(word)[0] for word in ("Oslo", "Bergen", "Tromsø")]
+    with Recorder() as server:
+        monkeypatch.setenv("AZURE_API_BASE", server.url.removesuffix("/v1"))
+        model = Model(id="azure/gpt-4.1", name="m", extra={"azure_ad_token_provider": lambda: "short-lived"})
+        received, n_skipping = compare(server, model, calls)
+    assert (received[-1][2]["authorization"], n_skipping) == ("Bearer short-lived", 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from lostconv_assets.conversation.users import audit_limits as limits
@@ -116,6 +117,17 @@ def audit_as_plain_english(
     last_reply: str,
 ) -> Audit:
     """Takes every difference for a distortion."""
+    return _plain_audit(message, tuple(claimed), tuple(shards), frozenset(revealed), last_reply)
+
+
+@lru_cache(maxsize=2)  # a message is audited under today's rules and under earlier ones, in one go
+def _plain_audit(
+    message: str,
+    claimed: tuple[int, ...],
+    shards: tuple[Shard, ...],
+    revealed: frozenset[int | None],
+    last_reply: str,
+) -> Audit:
     said = content_of(message)
     meant = joined_content([shard for shard in shards if shard.shard_id in claimed])
     earlier = [shard for shard in shards if shard.shard_id in revealed]

@@ -63,7 +63,12 @@ class Content:
 
 
 def joined_content(shards: Sequence[Shard]) -> Content:
-    each = [content_of(shard.text) for shard in shards]
+    return _joined_content(*(shard.text for shard in shards))
+
+
+@lru_cache(maxsize=2048)  # each repetition reveals much the same shards
+def _joined_content(*texts: str) -> Content:
+    each = list(map(content_of, texts))
     return Content(
         frozenset().union(*(content.stems for content in each)),
         tuple(mention for content in each for mention in content.mentions),

@@ -22,6 +22,7 @@ from lostconv_assets.records import Message, Reply, Shard
 
 Auditor = Callable[[Context, Sequence[Turn], str, Shard | None], Audit]
 MOST_FAULTS_TOLD = 5
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 SLIPS = {
     "cut_off": "it is too long, and was cut off",
     "broken_json": "it is not the JSON object that was asked for",
@@ -158,4 +159,4 @@ def dialogue_lines(turns: Sequence[Turn]) -> str:
 
 
 def _json_lines(rows: Sequence[object]) -> str:
-    return "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+    return "\n".join(map(_ENCODER.encode, rows))

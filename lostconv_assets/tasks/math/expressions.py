@@ -70,7 +70,8 @@ WORKED_OUT = re.compile(r"[^\n=\u2248]{0,80}?(?:[=\u2248]|\\approx)")
 
 def find_expressions(text: str) -> list[Span]:
     """In order. A sum that is then worked out is none: its numbers stand for themselves."""
-    spans = [span for formula in TYPESET.finditer(text) for span in _sides(text, formula)]
+    formulas = TYPESET.finditer(text) if "$" in text or "\\" in text else ()
+    spans = [span for formula in formulas for span in _sides(text, formula)]
     covered = {at for span in spans for at in range(*span)}
     spans += [
         run.span()

@@ -95,7 +95,8 @@ def _claims(sentences: list[Sentence]) -> str:
     """The text without courtesies, and without premises such as "Since we cannot buy half a pack"."""
     kept = [sentence.text for sentence in sentences if not COURTESY.match(sentence.text)]
     claims = [text[premise.end() :] if (premise := PREMISE.match(text)) else text for text in kept]
-    return WHOLE_UNITS.sub("", "\n".join(claims))
+    text = "\n".join(claims)
+    return WHOLE_UNITS.sub("", text) if "can" in text.lower() else text
 
 
 def _hedges(reply: str, sentences: list[Sentence], conclusion: Conclusion) -> bool:

@@ -12,8 +12,9 @@ from lostconv_assets.tasks.math.quantities import Quantity
 from lostconv_assets.tasks.numbers import HUNDREDTHS
 
 SENTENCE_END = re.compile(
-    r"\n|(?:(?<=[.!?])(?<!\bMr\.)(?<!\bMrs\.)(?<!\bMs\.)(?<!\bDr\.)|(?<=\.\$)) {1,4}(?=[A-Z*(])"
-    r"|(?<=\.\\\]) ?(?=[A-Z])"
+    r"(?=[\n A-Z])"  # passes over ordinary letters quickly
+    r"(?:\n|(?:(?<=[.!?])(?<!\bMr\.)(?<!\bMrs\.)(?<!\bMs\.)(?<!\bDr\.)|(?<=\.\$)) {1,4}(?=[A-Z*(])"
+    r"|(?<=\.\\\]) ?(?=[A-Z]))"
 )
 DISPLAY = re.compile(r"\\\[.{1,600}?\\\]|\$\$.{1,600}?\$\$", re.DOTALL)
 BOLD = re.compile(r"\*\*[^*\n]{1,200}\*\*|\\(?:mathbf|textbf)\{[^{}]{1,80}\}")
