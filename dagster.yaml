@@ -7,6 +7,7 @@ nux:
 
 run_monitoring:
   enabled: true
+  poll_interval_seconds: 10
 
 concurrency:
   runs:

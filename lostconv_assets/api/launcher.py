@@ -18,7 +18,6 @@ from lostconv_assets.llm.ids import split_id
 from lostconv_assets.runner.batches.open_runs import going_on
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
-from lostconv_assets.runner.outcome import read_outcome
 from lostconv_assets.runner.speakers import Speaker
 from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.summaries import describe_run
@@ -67,10 +66,8 @@ def carry_out(
             broker_url()  # says what is missing, before the extra is imported
             from lostconv_assets.defs.workers.job import execute_on_workers
 
-            notes = execute_on_workers(model_runs, n_workers, instance)
-            for model_run, name in zip(model_runs, names, strict=True):
-                model_run.outcome = read_outcome(model_run.plan)
-                yield model_run, notes.get(name, "")
+            # What each did is in its worker's log, which has been passed on.
+            yield from ((each, "") for each in execute_on_workers(model_runs, n_workers, instance))
         elif len(model_runs) > 1 and launch.obstacle is None:
             with closing(run_together(model_runs, lambda each: execute(each, instance))) as ended:
                 yield from ((each, describe_run(each)) for each in ended)

@@ -58,7 +58,8 @@ def _estimates(model_runs: list[ModelRun]) -> dict[str, Estimate]:
 def _report(model_run: ModelRun, note: str, watcher: TerminalWatcher) -> int:
     with watcher.without_bars():
         print_results(model_run.plan)
-    watcher.say(note)
+    if note:
+        watcher.say(note)
     for warning in model_run.outcome.warnings if model_run.outcome else []:
         watcher.warn(warning)
     return 0 if model_run.is_complete else 1

@@ -8,7 +8,7 @@ import sys
 
 from lostconv_assets.cli.terminal import err
 from lostconv_assets.config.file import load_config
-from lostconv_assets.defs.instance import dagster_home, open_instance
+from lostconv_assets.defs.instance import check_run_launcher, dagster_home, open_instance
 from lostconv_assets.defs.pages import LOOPBACK
 from lostconv_assets.defs.partitions import configured_models, register
 from lostconv_assets.defs.schedules import check_cron
@@ -25,6 +25,7 @@ def ui(port: int) -> int:
         raise InputError(f"Port {port} cannot be used ({error}). Choose another with --port.") from None
     with open_instance(home) as instance:
         register(instance, configured_models(config))
+        check_run_launcher(instance)
 
     environment = os.environ | {"DAGSTER_HOME": str(dagster_home(home)), "LOSTCONV_HOME": str(home.root)}
     if config.path:

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import dagster as dg
 import yaml
@@ -16,10 +17,14 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from lostconv_assets.defs.dagster_private import CheckError, NoOpComputeLogManager
 from lostconv_assets.defs.event_log import KeptOpenEventLog
+from lostconv_assets.defs.workers.broker import broker_url
 from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home, bundled, replacing
 from lostconv_assets.llm.keys import scrub
+
+if TYPE_CHECKING:
+    from lostconv_assets.defs.workers.launcher import WorkerLauncher
 
 MISREAD_IN_URL = re.compile(r"\?|%[0-9A-Fa-f]{2}")
 
@@ -45,6 +50,14 @@ def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
             f"({cause or 'it is down, or refuses the login'}). Saved replies are kept; run again to go on."
             + cure
         ) from None
+
+
+def check_run_launcher(instance: dg.DagsterInstance) -> None:
+    """If dagster.yaml sends launches to workers, names now what would make each of them fail."""
+    launcher = instance.get_ref().run_launcher_data
+    if launcher and launcher.module_name.startswith(f"{__package__}.workers"):
+        broker_url()  # says what is missing, before the extra is imported
+        cast("WorkerLauncher", instance.run_launcher).check_instance()
 
 
 def dagster_home(home: Home) -> Path:

@@ -1,7 +1,8 @@
 """Launches the jobs in this process, in the instance that the UI shows."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
@@ -13,6 +14,8 @@ from lostconv_assets.defs.jobs import JOB_NAME, SHARDING_JOB_NAME, build_definit
 from lostconv_assets.defs.resources import Launcher
 from lostconv_assets.defs.steps import Shortfall
 from lostconv_assets.errors import Interrupted, LostconvError
+from lostconv_assets.home import Home
+from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.sharding.shard_run import ShardRun
 
@@ -28,9 +31,17 @@ def execute(
 ) -> None:
     """Returns once results are published, whether or not every conversation has a score."""
     launch, model = run.launch, run.assistant.model.name
-    config = {"launch": {"config": launch.options.model_dump(exclude_none=True)}}
+    config = evaluation_config(launch)
     launcher = Launcher(launch.home, launch.watcher, model_run=run)
     execute_job(JOB_NAME, launcher, instance, config, partition_key=model, asset_selection=only, tags=tags)
+
+
+def evaluation_config(launch: Launch) -> dict[str, Any]:
+    return {"launch": {"config": launch.options.model_dump(exclude_none=True)}}
+
+
+def run_config(resources: Mapping[str, Any]) -> dict[str, Any]:
+    return {"resources": resources, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def execute_sharding(run: ShardRun, instance: dg.DagsterInstance) -> None:
@@ -55,26 +66,26 @@ def execute_job(
 ) -> None:
     """`config` is that of the resources. The run records it, so the UI can launch the same again.
 
-    Dagster is not safe for threads, so those that call this must take turns.
+    Threads must take turns at it. Each run sets up logging anew, which takes the logging module's lock and
+    then every handler's; a thread that stores an event takes them in the other order, and both hang.
     """
+    with explaining_errors(launcher.home), as_launched_from_the_ui(instance, name):
+        job = build_definitions(launcher).resolve_job_def(name)
+        job.execute_in_process(run_config(config), instance, tags=tags, **selection)
+
+
+@contextmanager
+def explaining_errors(home: Home) -> Iterator[None]:
+    """Turns what a job raises back into our own errors."""
     try:
-        with as_launched_from_the_ui(instance, name):
-            build_definitions(launcher).resolve_job_def(name).execute_in_process(
-                instance=instance,
-                run_config={
-                    "resources": config,
-                    "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-                },
-                tags=tags,
-                **selection,
-            )
+        yield
     except dg.Failure as failure:
         if not isinstance(failure.__cause__, Shortfall):  # which the caller reports with the results
             raise (failure.__cause__ or failure) from None
     except dg.DagsterExecutionInterruptedError:
         raise Interrupted("Stopped by hand. Run again to go on.") from None
     except OperationalError as error:
-        is_full = shutil.disk_usage(launcher.home.root).free < 2**20
+        is_full = shutil.disk_usage(home.root).free < 2**20
         raise LostconvError(
             f"Dagster could not write its run history ({'the disk is full' if is_full else error.orig}). "
             "Saved replies are kept; run again to go on."

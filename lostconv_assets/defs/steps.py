@@ -12,6 +12,7 @@ from lostconv_assets.defs.resources import for_the_launchpad
 from lostconv_assets.errors import Interrupted, LostconvError
 
 AnyContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
+StepContext = AnyContext | dg.OpExecutionContext
 Event = (
     dg.MaterializeResult[None]
     | dg.AssetCheckResult
@@ -58,7 +59,7 @@ def checked(
 
 
 @contextmanager
-def explaining_failure(context: AnyContext) -> Iterator[None]:
+def explaining_failure(context: StepContext) -> Iterator[None]:
     """The run page gets the cause in words. A run that is stopped by hand ends as cancelled."""
     try:
         yield
@@ -71,9 +72,9 @@ def explaining_failure(context: AnyContext) -> Iterator[None]:
         raise dg.Failure(for_the_launchpad(str(error)), allow_retries=False) from error
 
 
-def mark_cancelled(context: AnyContext) -> None:
+def mark_cancelled(context: StepContext) -> None:
     run = context.instance.get_run_by_id(context.run.run_id)
-    if run and run.status != dg.DagsterRunStatus.CANCELING:
+    if run and run.status not in STOPPING:
         context.instance.report_run_canceling(run, "Stopped by hand.")
 
 

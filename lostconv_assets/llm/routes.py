@@ -7,6 +7,7 @@ from functools import cached_property
 
 from lostconv_assets.config.models import Model
 from lostconv_assets.errors import InputError
+from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
 from lostconv_assets.llm import local
 from lostconv_assets.llm.checks import check_extra, check_price
@@ -100,7 +101,8 @@ class Routes:
         key = (provider, name, "" if provider == LOCAL else (model.api_base or "").rstrip("/"), is_flex)
         live = self.endpoint(model.delivered(None)) if is_flex else None
         if key not in self._endpoints:
-            throttle = Throttle(DEFAULT_CONCURRENCY.get(provider, HOSTED_CONCURRENCY))
+            shared_rates = self._home.locks / f"rate-{content_hash(list(key))}"
+            throttle = Throttle(DEFAULT_CONCURRENCY.get(provider, HOSTED_CONCURRENCY), shared_rates)
             server = local.LocalServer(model.id, self._home) if provider == LOCAL else None
             self._endpoints[key] = Endpoint(
                 throttle, live.throttle if live else throttle, Health(), Silence(), server

@@ -3,8 +3,10 @@
 import asyncio
 import time
 from collections import deque
+from pathlib import Path
 
 from lostconv_assets.config.models import Model
+from lostconv_assets.llm.last_start import LastStart
 
 CUT = 0.7
 """What is left of the concurrency after a 429."""
@@ -13,7 +15,9 @@ CUT = 0.7
 class Throttle:
     """Concurrency falls by a share at a 429, and grows by one for each round of replies."""
 
-    def __init__(self, default_ceiling: int) -> None:
+    def __init__(self, default_ceiling: int, shared_file: Path | None = None) -> None:
+        """The processes that have the same `shared_file` keep to the rates together."""
+        self._last_start = LastStart(shared_file) if shared_file else None
         self.ceiling = default_ceiling
         self._limit = float("inf")
         self._settings: dict[str, int] = {}
@@ -54,10 +58,10 @@ class Throttle:
         async with self._pacing:
             while (wait := self._next_start - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
-            requests = self._settings.get("requests_per_minute")
-            tokens = self._settings.get("tokens_per_minute")
-            minutes = max(1 / requests if requests else 0, n_tokens / tokens if tokens else 0)
-            self._next_start = time.monotonic() + 60 * minutes
+            if (seconds := self._seconds_for(n_tokens)) and self._last_start:
+                while wait := self._last_start.claim(n_tokens, self._seconds_for):
+                    await asyncio.sleep(wait)
+            self._next_start = max(self._next_start, time.monotonic() + seconds)
 
     def speed_up(self) -> None:
         if self._limit < self.ceiling:
@@ -68,6 +72,11 @@ class Throttle:
         self._next_start = max(self._next_start, now + pause_seconds)
         if sent_at >= self._cut_at:  # a burst of 429s is one signal
             self._limit, self._cut_at = max(1.0, self.limit * CUT), now
+
+    def _seconds_for(self, n_tokens: int) -> float:
+        """A call's share of the rates."""
+        requests, tokens = self._settings.get("requests_per_minute"), self._settings.get("tokens_per_minute")
+        return 60 * max(1 / requests if requests else 0, n_tokens / tokens if tokens else 0)
 
     def _admit(self) -> None:
         while self._waiting and self._in_flight + 1 <= self.limit:

@@ -103,8 +103,8 @@ def test_an_interrupt_saves_the_calls_in_flight_and_stops(no_dagster):
             api.run(models=["tested", "other"], **options)
         assert len(provider.requests) == 2
         provider.respond = adds_up
-        assert api.run(models="tested", **options).is_complete
-    assert len(provider.requests) == 4
+        assert api.run(models=["tested", "other"], **options).is_complete
+    assert len(provider.requests) == 8
 
 
 @pytest.mark.parametrize(

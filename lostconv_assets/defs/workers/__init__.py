@@ -1,1 +1,1 @@
-"""Runs a launch's models on Celery workers. It needs the `cluster` extra."""
+"""Sends runs to Celery workers. It needs the `cluster` extra."""

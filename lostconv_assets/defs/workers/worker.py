@@ -1,22 +1,41 @@
 """The Celery app that a worker runs. It imports neither LiteLLM nor Polars, which do not survive a fork."""
 
-from celery import Celery
-from dagster_celery.executor import CeleryExecutor
-from dagster_celery.make_app import make_app
-from dagster_celery.tasks import create_task
+from typing import Any
 
-from lostconv_assets.defs.workers.broker import broker_url
+from celery import Celery, Task
+from celery.signals import task_prerun
+from dagster_celery.tasks import create_resume_job_task
+from filelock import BaseFileLock
 
-SETTINGS = {
-    "task_track_started": True,  # so that the launcher knows whom to watch
-    "worker_concurrency": 1,
-    "worker_disable_prefetch": True,  # a busy worker must not keep a lane from a free one
-    "worker_max_tasks_per_child": 1,
-}
+from lostconv_assets.defs.workers.assignment import HEADER, Assignment
+from lostconv_assets.defs.workers.launcher import WorkerLauncher
+
+
+class AssignedTask(Task):  # type: ignore[misc]
+    """Dagster's task, in the home that the run came from. A process does one, and ends."""
+
+    assignment: Assignment
+    sign_of_life: BaseFileLock | None = None
+
+    def take_up(self) -> None:
+        run_id, packed = self.request.get(HEADER)
+        self.assignment = Assignment.model_validate_json(packed)
+        if self.assignment.home.dagster.is_dir():
+            self.sign_of_life = self.assignment.sign_of_life(run_id)
+            self.sign_of_life.acquire()
+
+    def before_start(self, *_: Any) -> None:
+        if not (self.sign_of_life and self.sign_of_life.is_locked):
+            raise OSError(
+                f"A worker cannot use {self.assignment.home.root}. Mount it there on every machine."
+            )
+        self.assignment.enter()
 
 
 def make_worker_app() -> Celery:
-    url = broker_url()
-    app: Celery = make_app(CeleryExecutor.for_cli(url, url, config_source=SETTINGS).app_args())
-    create_task(app)
+    app = WorkerLauncher().celery
+    options: dict[str, Any] = {"base": AssignedTask, "shared": False}
+    task = create_resume_job_task(app, **options)
+    # The one hook before the task shows as started. From then on, a free lock means a lost worker.
+    task_prerun.connect(lambda **_: task.take_up(), weak=False)
     return app

@@ -33,16 +33,17 @@ def servers():
         subprocess.run(
             [initdb, "-D", "data", "-U", "tester", "-A", "trust", "-N", "-E", "UTF8"], check=True, **quiet
         )
+        redis_address = ["--bind", "127.0.0.1", "--port", str(redis_port)]
         commands = [
             [tools / "postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", str(postgres_port), "-k", ""],
-            ["redis-server", "--bind", "127.0.0.1", "--port", str(redis_port), "--save", ""],
+            ["redis-server", *redis_address, "--save", "", "--requirepass", "BROKER-SECRET"],
         ]
         processes = [subprocess.Popen(command, **quiet) for command in commands]
         try:
             ready = [tools / "pg_isready", "-h", "127.0.0.1", "-p", str(postgres_port), "-U", "tester"]
             wait_until(lambda: subprocess.run(ready, **quiet).returncode == 0)
             yield (
-                f"redis://127.0.0.1:{redis_port}/0",
+                f"redis://:BROKER-SECRET@127.0.0.1:{redis_port}/0",
                 f"postgresql+psycopg2://tester@127.0.0.1:{postgres_port}/postgres",
             )
         finally:

@@ -1,3 +1,5 @@
+import asyncio
+import logging
 import os
 import re
 import signal
@@ -5,19 +7,22 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dagster as dg
+import psutil
 import pytest
 
-from lostconv_assets.config.file import Config
-from lostconv_assets.defs.workers.split import shared_helpers, split, with_split_rates
+from lostconv_assets.defs.instance import open_instance
+from lostconv_assets.defs.partitions import register
 from lostconv_assets.home import Home
 from lostconv_assets.llm.ledger import Account, Ledger
 from lostconv_assets.store.models import sql_models
-from tests.support.playing import prepare
+from tests.support.playing import play
 from tests.support.provider import Provider, Stall
-from tests.support.sums import adds_up, forgets, helps, rows, run_arguments, write_sums
+from tests.support.sums import forgets, helps, rows, run_arguments, write_sums
+from tests.support.waiting import wait_until
 
-LOSTCONV = [sys.executable, "-m", "lostconv_assets"]
-LAUNCH = run_arguments("--model", "b", "--model", "c", "--helper", "helper", "--concurrency", 1, model="a")
+ROOT = Path(__file__).parents[3]
+LAUNCH = run_arguments("--model", "c", "--helper", "helper", "--concurrency", 1, model="b")
 PRICED = "input_usd_per_million = 1\noutput_usd_per_million = 1\n"
 CLOCKS = {"created_at", "called_at", "published_at"}
 
@@ -25,17 +30,19 @@ CLOCKS = {"created_at", "called_at", "published_at"}
 def configure(provider):
     table = '[models.{0}]\nid = "hosted_vllm/{0}"\napi_base = "{1}"\n' + PRICED
     Path("lostconv.toml").write_text(
-        "".join(table.format(name, provider.url) for name in ("a", "b", "helper"))
-        + '[models.c]\ncallable = "lane_agent:reply"\nversion = 1\n'
+        "".join(table.format(name, provider.url) for name in ("b", "helper"))
+        + '[models.c]\ncallable = "worker_agent:reply"\nversion = 1\n'
+        + f'[models.desk]\nurl = "{provider.url}"\nversion = 1\nheaders.x-token = "HEADER-SECRET"\n'
+        + 'body.text = "{{messages}}"\nreply_path = "reply"\n'
     )
-    Path("lane_agent.py").write_text(
+    Path("worker_agent.py").write_text(
         "from pathlib import Path\ndef reply(messages): return Path('reply.txt').read_text()"
     )
     Path("reply.txt").write_text("The answer is 210.")
 
 
 def respond(request):
-    return {"a": adds_up, "b": forgets, "helper": helps}[request.body["model"]](request)
+    return {"b": forgets, "helper": helps}[request.body["model"]](request)
 
 
 def tables():
@@ -49,33 +56,53 @@ def tables():
     }
 
 
-@pytest.fixture
-def workers(servers, monkeypatch, tmp_path):
-    broker, postgres = servers
-    monkeypatch.setenv("LOSTCONV_BROKER", broker)
-    monkeypatch.setenv("LOSTCONV_POSTGRES", postgres)
-    with (tmp_path / "workers.log").open("w") as log:
-        started = [
-            subprocess.Popen([*LOSTCONV, "worker"], stdout=log, stderr=log, start_new_session=True)
-            for _ in range(2)
-        ]
-    yield started
+@pytest.fixture(scope="module")
+def workers(servers, tmp_path_factory):
+    """Two, with no home or working folder in common with any launch."""
+    folder = tmp_path_factory.mktemp("workers")
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("LOSTCONV_BROKER", servers[0])
+        monkeypatch.setenv("LOSTCONV_POSTGRES", servers[1])
+        command = [sys.executable, "-m", "lostconv_assets", "worker"]
+        started = [subprocess.Popen(command, cwd=folder, start_new_session=True) for _ in range(2)]
+        yield started
     for worker in started:
         if worker.poll() is None:
             os.killpg(worker.pid, signal.SIGKILL)
             worker.wait()
 
 
-def use_postgres(home):
-    page = (Path(__file__).parents[3] / "docs" / "scaling.md").read_text()
-    (home / "dagster").mkdir(parents=True)
-    settings = (Path(__file__).parents[3] / "dagster.yaml").read_text()
-    (home / "dagster" / "dagster.yaml").write_text(settings + re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+def at_work_on_b(workers):
+    """The worker, and its process that holds the model's lock."""
+    return next(
+        (worker, child)
+        for worker in workers
+        if worker.poll() is None
+        for child in psutil.Process(worker.pid).children()
+        if any(Path(file.path).name.startswith("hosted-vllm-b-") for file in child.open_files())
+    )
+
+
+def set_up(home, n_blocks):
+    """With the first blocks of YAML in the docs."""
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "scaling.md").read_text(), re.S)
+    home.dagster.mkdir(parents=True)
+    (home.dagster / "dagster.yaml").write_text(
+        (ROOT / "dagster.yaml").read_text() + "".join(blocks[:n_blocks])
+    )
+
+
+def assert_one_ledger_has_all_tries(home):
+    [ledger] = home.ledgers.iterdir()
+    [(journalled,)] = rows("select sum(cost_usd) from llm_calls")
+    with Ledger(ledger).updating(Account()) as counted:
+        assert counted.spent_usd == pytest.approx(journalled)
+        assert (counted.doubtful_usd > 0, counted.reserved_usd) == (True, 0)
 
 
 @pytest.mark.dagster
 @pytest.mark.slow
-def test_two_workers_give_the_tables_of_one_process_even_if_one_is_killed(
+def test_with_no_daemon_workers_give_the_tables_of_one_process_even_if_one_is_killed(
     workers, lostconv, monkeypatch, tmp_path
 ):
     write_sums(3)
@@ -83,67 +110,104 @@ def test_two_workers_give_the_tables_of_one_process_even_if_one_is_killed(
         configure(provider)
         assert lostconv(*LAUNCH).code == 0
         expected, n_calls = tables(), len(provider.requests)
-        assert len(expected["leaderboard"]) == 3
+        assert len(expected["leaderboard"]) == 2
         assert "Postgres" in lostconv(*LAUNCH, "--workers", 2).err
-
-        def on_workers(name):
-            monkeypatch.setenv("LOSTCONV_HOME", str(tmp_path / name))
-            use_postgres(tmp_path / name)
-            provider.requests.clear()
-            result = lostconv(*LAUNCH, "--workers", 2)
-            assert result.code == 0, result.err + (tmp_path / "workers.log").read_text()
-            assert tables() == expected
-
-        on_workers("calm")
-        assert len(provider.requests) == n_calls
 
         def kills_a_worker(request):
             if request.body["model"] != "b" or sum(r.body["model"] == "b" for r in provider.requests) != 7:
                 return respond(request)
-            # Both are busy, or one has yet to start: kill whichever holds the model's lock.
-            for worker in workers:
-                children = Path(f"/proc/{worker.pid}/task/{worker.pid}/children").read_text().split()
-                files = (
-                    each.resolve().name for pid in children for each in Path(f"/proc/{pid}/fd").iterdir()
-                )
-                if any(name.startswith("hosted-vllm-b-") for name in files):
-                    os.killpg(worker.pid, signal.SIGKILL)
+            os.killpg(at_work_on_b(workers)[0].pid, signal.SIGKILL)
             return Stall()
 
-        provider.respond = kills_a_worker
-        on_workers("stormy")
+        provider.respond, provider.requests = kills_a_worker, []
+        monkeypatch.setenv("LOSTCONV_HOME", str(tmp_path / "shared"))
+        set_up(home := Home.from_environment(), n_blocks=1)
+        result = lostconv(*LAUNCH, "--workers", 2)
+    assert result.code == 0, result.err
+    assert "b: A worker was lost." in result.err
+    assert "c: Played" in result.err
+    assert tables() == expected
     assert sorted(worker.poll() is None for worker in workers) == [False, True]
     assert n_calls < len(provider.requests) <= n_calls + 2  # the assistant's and the helper's, in flight
-
-    # All lanes, and both tries of the one that was killed, count against one budget.
-    [ledger] = Home.from_environment().ledgers.iterdir()
-    [(journalled,)] = rows("select sum(cost_usd) from llm_calls")
-    with Ledger(ledger).updating(Account()) as counted:
-        assert counted.spent_usd == pytest.approx(journalled)
-        assert (counted.doubtful_usd > 0, counted.reserved_usd) == (True, 0)
-
-
-def test_aliases_share_a_lane():
-    Path("lostconv.toml").write_text('[models.terse]\nid = "hosted_vllm/a"\nsystem_prompt = "Be brief."')
-    flags = {"instructions": [write_sums()], "budget": 6}
-    _, runs = prepare(["hosted_vllm/a", "hosted_vllm/b", "terse"], flags)
-    assert split(runs, 4) == [["hosted_vllm/a", "terse"], ["hosted_vllm/b"]]
-
-
-def test_only_a_shared_helpers_rates_are_split():
-    limited = {"id": "x", "requests_per_minute": 500, "tokens_per_minute": 9000}
-    models = with_split_rates(Config(models={"helper": limited, "a": limited}), ["helper", "other"], 3).models
-    assert [(each.requests_per_minute, each.tokens_per_minute) for each in models.values()] == [
-        (166, 3000),
-        (500, 9000),
+    assert_one_ledger_has_all_tries(home)
+    with open_instance(home) as instance:
+        runs = instance.get_runs(limit=3)
+        stored = repr([(run, instance.all_logs(run.run_id)) for run in runs])
+    assert sorted(run.job_name for run in runs if run.is_success) == [
+        *["evaluate_model"] * 2,
+        "evaluate_on_workers",
     ]
+    assert ("HEADER-SECRET" in stored, "BROKER-SECRET" in stored) == (False, False)
 
 
-def test_a_remedys_model_is_shared_only_if_it_is_named():
-    flags = {"instructions": [write_sums()], "remedies": ["restate"]}
-    for named, shared in ((None, []), ("hosted_vllm/small", ["hosted_vllm/small"])):
-        _, runs = prepare(["hosted_vllm/a", "hosted_vllm/b"], flags | {"remedy_model": named})
-        assert shared_helpers(runs) == shared
+@pytest.mark.slow
+def test_a_launch_from_the_ui_outlives_its_worker_and_can_be_terminated(workers, home):
+    from dagster._core.test_utils import in_process_test_workspace
+    from dagster._core.types.loadable_target_origin import LoadableTargetOrigin
+    from dagster._daemon.monitoring import execute_run_monitoring_iteration
+    from dagster._daemon.run_coordinator.queued_run_coordinator_daemon import QueuedRunCoordinatorDaemon
+    from dagster_graphql.client.query import LAUNCH_PIPELINE_EXECUTION_MUTATION
+    from dagster_graphql.test.utils import execute_dagster_graphql, infer_job_selector
+
+    async def is_killed_and_then_terminated(request):
+        if len(provider.requests) == 3:
+            at_work_on_b(workers)[1].kill()
+            return Stall()
+        if len(provider.requests) == 5:
+            await asyncio.to_thread(instance.run_coordinator.cancel_run, run.run_id)
+            await asyncio.sleep(2)
+        return forgets(request)
+
+    set_up(home, n_blocks=2)
+    options = {"instructions": [write_sums(9)], "settings": ["full"], "runs": 1, "concurrency": 1}
+    with (
+        Provider(is_killed_and_then_terminated) as provider,
+        dg.DagsterInstance.from_config(str(home.dagster)) as instance,
+        in_process_test_workspace(
+            instance, LoadableTargetOrigin(module_name="lostconv_assets.definitions")
+        ) as ui,
+    ):
+        configure(provider)
+        register(instance, ["b"])
+        launch = {
+            "selector": infer_job_selector(ui, "evaluate_model"),
+            "runConfigData": {"resources": {"launch": {"config": options}}},
+            "executionMetadata": {"tags": [{"key": "dagster/partition", "value": "b"}]},
+        }
+        execute_dagster_graphql(ui, LAUNCH_PIPELINE_EXECUTION_MUTATION, {"executionParams": launch})
+        [run] = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED]))
+        assert not any(QueuedRunCoordinatorDaemon(1).run_iteration(ui.process_context))
+
+        def has_ended():
+            assert not any(execute_run_monitoring_iteration(ui.process_context, logging.getLogger()))
+            return instance.get_run_by_id(run.run_id).is_finished
+
+        wait_until(has_ended)
+        assert instance.get_run_by_id(run.run_id).status == dg.DagsterRunStatus.CANCELED
+    assert len(provider.requests) == 5
+    assert rows("select count(*) from conversations where status = 'completed'") == [(4,)]
+    assert_one_ledger_has_all_tries(home)
+
+
+@pytest.mark.dagster
+@pytest.mark.slow
+def test_a_run_that_no_worker_can_take_up_fails_after_three_tries(workers, lostconv, home):
+    write_sums()
+    set_up(home, n_blocks=1)
+    with Provider(respond) as provider:
+        configure(provider)
+        play(*run_arguments(model="b"))  # whole scores must not make it pass
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(
+            "lostconv_assets.defs.workers.dispatch.Assignment.of",
+            classmethod(
+                lambda cls, *_: cls(home=Home(home.root / "absent"), config_path=None, folder=Path())
+            ),
+        )
+        result = lostconv(*run_arguments("--workers", 1, model="b"))
+    assert result.code == 1
+    assert result.err.count("Mount it there on every machine") == 3
+    assert "the last of 3 tries" in result.err
 
 
 def test_a_bad_broker_address_is_not_quoted(lostconv, monkeypatch):
