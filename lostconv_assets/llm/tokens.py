@@ -51,6 +51,8 @@ def _lists_tools(messages: Sequence[Message]) -> bool:
 
 def _text(message: Message) -> str:
     """Its content, and any calls, ids and thinking that go with it."""
+    if len(message) == 2:  # by far the commonest
+        return message["content"]
     others = (value for key, value in message.items() if value and key not in ("role", "content"))
     return message["content"] + "".join(json.dumps(value, ensure_ascii=False) for value in others)
 
