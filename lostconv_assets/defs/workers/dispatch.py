@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import dagster as dg
-from kombu.exceptions import OperationalError
+from celery.exceptions import OperationalError
 from redis import RedisError
 
 from lostconv_assets.defs import completeness
@@ -22,6 +22,8 @@ from lostconv_assets.runner.interrupts import STOPPING
 from lostconv_assets.runner.model_run import ModelRun
 
 POLL_SECONDS = 0.5
+NOT_PASSED_ON = (STOPPING, "Dependencies for step")
+"""The command says the first itself, and the second is Dagster's note on a step that it skips."""
 
 
 @dataclass
@@ -114,7 +116,7 @@ class Dispatch:
     def _note(self, sent: SentRun, entry: dg.EventLogEntry) -> None:
         watcher, name, event = self._launch.watcher, sent.model_run.assistant.model.name, entry.dagster_event
         if event is None:
-            if int(entry.level) >= logging.INFO:
+            if int(entry.level) >= logging.INFO and not entry.user_message.startswith(NOT_PASSED_ON):
                 (watcher.warn if int(entry.level) >= logging.WARNING else watcher.say)(
                     f"{name}: {entry.user_message}"
                 )
