@@ -8,9 +8,9 @@ from duckdb import DuckDBPyConnection
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.records import FORMAT_VERSION
-from lostconv_assets.store.gaps import count_calls, missing_conversations, shrunken_spend
-from lostconv_assets.store.manifest import Manifest, count_rows, list_relations, read_manifest
-from lostconv_assets.store.models import SHARED_PARQUET, SqlModel, SqlProject
+from lostconv_assets.store.gaps import count_calls, count_unstored, shrunken_spend
+from lostconv_assets.store.manifest import Manifest, checksum, count_rows, list_relations, read_manifest
+from lostconv_assets.store.models import INFO_TABLE, SHARED_PARQUET, SqlModel, SqlProject
 from lostconv_assets.store.own_build import build_own_tables, drop_own_tables
 from lostconv_assets.store.own_models import OwnSql
 from lostconv_assets.store.pinned_files import SHARED, PinnedFiles
@@ -31,6 +31,9 @@ class Build:
         self._connection, self._project, self._files = connection, project, files
         self._before = read_manifest(connection)
         self._is_fresh = self._before.sql_hash != project.sql_hash
+        self._renewed: set[str] = set()
+        self._row_counts = {} if self._is_fresh else dict(self._before.row_counts)
+        self._checksums = {} if self._is_fresh else dict(self._before.checksums)
         self._views: set[str] = set()
         self._in_view: dict[str, Sequence[str]] = {}
         self.warnings: list[str] = []
@@ -48,35 +51,56 @@ class Build:
         models, now = self._project.models, self._files.fingerprints
         before = {} if self._is_fresh else self._before.fingerprints
         changed = {partition for partition in {*before, *now} if before.get(partition) != now.get(partition)}
+        changed.discard(SHARED)
         spend = count_calls(self._connection) if "llm_calls" in self._before.descriptions else (0, 0.0)
         self._connection.begin()
         drop_own_tables(self._connection, self._before.own)
         self._prepare()
 
-        self._files.pin([*sorted(changed - {SHARED}), SHARED])
-        if SHARED in changed:
-            changed.remove(SHARED)
-            for model in models:
-                if model.is_shared:
-                    self._build(model, [])
-            if not self._is_fresh:
-                stale = {row[0] for row in self._connection.execute(STALE_PARTITIONS).fetchall()} - changed
-                self._files.pin(stale)
-                changed |= stale
+        self._files.pin([*sorted(changed), SHARED])
         for model in models:
-            if not model.is_shared:
-                self._build(model, sorted(changed))
+            if model.is_shared and self._is_due(model):
+                self._renew(model, [])
+        if not self._is_fresh and self._renewed & {"instructions", "gradings"}:
+            stale = {row[0] for row in self._connection.execute(STALE_PARTITIONS).fetchall()} - changed
+            self._files.pin(stale)
+            changed |= stale
+        for model in models:
+            if not model.is_shared and ((model.is_partitioned and changed) or self._is_due(model)):
+                self._renew(model, sorted(changed))
 
+        has_new_calls = "llm_calls" in self._renewed
         manifest = Manifest(
             sql_hash=self._project.sql_hash,
             fingerprints=now,
+            shared_fingerprints=self._files.shared_fingerprints,
+            checksums=self._checksums,
             descriptions={model.name: model.description for model in models},
-            row_counts={model.name: count_rows(self._connection, model.name) for model in models},
-            gaps=missing_conversations(self._connection),
+            row_counts=self._row_counts,
+            unstored=count_unstored(self._connection) if has_new_calls else self._before.unstored,
         )
         self.warnings += shrunken_spend(spend, count_calls(self._connection))
         self._connection.commit()
         return manifest
+
+    def _is_due(self, model: SqlModel) -> bool:
+        """Whether it must be built although no partition has changed."""
+        if self._is_fresh or model.is_partitioned:
+            return self._is_fresh
+        before, now = self._before.shared_fingerprints, self._files.shared_fingerprints
+        return (
+            model.name == INFO_TABLE
+            or any(before.get(table) != now[table] for table in model.parquet_inputs)
+            or not self._renewed.isdisjoint(model.table_inputs)
+            or self._checksums.get(model.name) != checksum(self._connection, model.name)
+        )
+
+    def _renew(self, model: SqlModel, partitions: list[str]) -> None:
+        self._build(model, partitions)
+        self._renewed.add(model.name)
+        self._row_counts[model.name] = count_rows(self._connection, model.name)
+        if not model.is_partitioned:
+            self._checksums[model.name] = checksum(self._connection, model.name)
 
     def _prepare(self) -> None:
         self._connection.execute(f"set variable format_version = {FORMAT_VERSION}")
@@ -110,7 +134,8 @@ class Build:
 
     def _build(self, model: SqlModel, partitions: list[str]) -> None:
         groups = self._files.groups(partitions) if model.is_partitioned else [[]]
-        disabled = "join_order,build_side_probe_side" if model.keeps_join_order else ""
+        # The first would take whole replies through joins, where the SQL takes only what it finds in them.
+        disabled = "projection_placement" + ",join_order,build_side_probe_side" * model.keeps_join_order
         try:
             self._connection.execute(f"set disabled_optimizers = '{disabled}'")
             if not self._is_fresh:

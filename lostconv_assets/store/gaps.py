@@ -1,28 +1,48 @@
 """Finds what was paid for and is not in the published results."""
 
+from collections.abc import Mapping
+
 from duckdb import DuckDBPyConnection
+from filelock import FileLock, Timeout
+
+from lostconv_assets.home import Home
 
 UNSTORED_CONVERSATIONS = """
     select
-        coalesce(min(model) filter (role = 'assistant'), split_part(min(partition_id), '/', 1)),
+        split_part(partition_id, '/', 1) as folder,
+        coalesce(min(model) filter (role = 'assistant'), folder) as name,
         count(distinct conversation_id)
     from llm_calls
     anti join conversations using (conversation_id)
     anti join forgotten_conversations using (conversation_id)
     where conversation_id is not null
-    group by split_part(partition_id, '/', 1)
-    order by all"""
+    group by folder
+    order by name, folder"""
 
 
-def missing_conversations(warehouse: DuckDBPyConnection) -> list[str]:
-    """A warning, if the journal has replies of conversations that are not stored."""
-    if not (counts := warehouse.execute(UNSTORED_CONVERSATIONS).fetchall()):
+def count_unstored(warehouse: DuckDBPyConnection) -> dict[str, str]:
+    """By model folder, in words: how many conversations have replies in the journal and are not stored."""
+    rows = warehouse.execute(UNSTORED_CONVERSATIONS).fetchall()
+    return {folder: f"{count:,} of {model}" for folder, model, count in rows}
+
+
+def missing_conversations(home: Home, unstored: Mapping[str, str]) -> list[str]:
+    """A warning of those that no run is working on."""
+    listed = ", ".join(count for folder, count in unstored.items() if not _is_in_use(home, folder))
+    if not listed:
         return []
-    listed = ", ".join(f"{count:,} of {model}" for model, count in counts)
     return [
         f"Conversations that were paid for are missing from the results: {listed}. Their run was killed, or "
         "files in parquet/ were deleted. Run the same commands again: the replies come from the journal."
     ]
+
+
+def _is_in_use(home: Home, model_folder: str) -> bool:
+    try:
+        with FileLock(home.locks / f"{model_folder}.lock", blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 def count_calls(warehouse: DuckDBPyConnection) -> tuple[int, float]:

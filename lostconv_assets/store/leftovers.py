@@ -18,6 +18,8 @@ def remove_leftovers(home: Home) -> None:
             if name.startswith(".") and name.endswith(".draft"):
                 remove_if_abandoned(Path(folder, name))
     for path in (*home.ledgers.glob("launch-*"), *home.root.glob(f"{SPOOL_PREFIX}*")):
+        if any(home.batches.glob(f"*/{path.name}.*")):  # a batch can outlast the idle day
+            continue
         # Idle too, since between a launch's steps or workers no process holds a lock.
         with suppress(OSError):  # as is the Timeout of a lock that is held
             if all(map(is_long_idle, [path, *path.iterdir()])):

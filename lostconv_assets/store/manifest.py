@@ -25,11 +25,15 @@ class Manifest(BaseModel):
     """None where the tables cannot be built upon."""
     fingerprints: dict[str, str] = {}
     """Of each partition's Parquet files."""
+    shared_fingerprints: dict[str, str] = {}
+    """Of the files of each Parquet table that belongs to no model."""
+    checksums: dict[str, int] = {}
+    """Of the rows of each table that is built whole, so that an edit by hand is undone."""
     descriptions: dict[str, str] = {}
     """Each table's comment, which tells it from a user's table of the same name."""
     row_counts: dict[str, int] = {}
-    gaps: list[str] = []
-    """Warnings of what is missing, which stand until the tables change."""
+    unstored: dict[str, str] = {}
+    """As `gaps.count_unstored` gave it, which stands until the tables change."""
     own: OwnTables = OwnTables()
 
     def write(self, connection: DuckDBPyConnection) -> None:
@@ -61,6 +65,11 @@ def list_relations(connection: DuckDBPyConnection) -> list[tuple[str, str, str]]
         select table_name, 'table', comment from duckdb_tables() where {here}
         union all
         select view_name, 'view', comment from duckdb_views() where {here}""").fetchall()
+
+
+def checksum(connection: DuckDBPyConnection, table: str) -> int:
+    query = f"select coalesce(sum(hash(each_row)), 0) from {identifier(table)} as each_row"
+    return int(connection.execute(query).fetchall()[0][0])
 
 
 def count_rows(connection: DuckDBPyConnection, table: str) -> int:

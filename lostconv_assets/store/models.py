@@ -1,22 +1,30 @@
 """Reads sql/: what each file builds, from what, and in which order."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from graphlib import TopologicalSorter
 from pathlib import Path
+
+import duckdb
 
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import bundled
 from lostconv_assets.records import FORMAT_VERSION
+from lostconv_assets.store.lineage import relations_read
 
+Reader = Callable[[str, str], list[str]]
+"""Gives what the query of a name reads."""
+
+INFO_TABLE = "warehouse_info"
 PARQUET_PREFIX = "parquet_"
 SHARED_PARQUET = ("instructions", "gradings", "launches", "nightly_verdicts")
 """Every other Parquet table is split by model folder and task."""
 
 _STRING = r"'((?:[^']|'')*)'"
+_VIEW_HEAD = re.compile(r"^create temp view \w+ as\s", re.MULTILINE)
 _TABLE_FILE = re.compile(
     r"^-- unique key: (?P<key>[^\n]+)\n.*?^create table (?P<name>\w+) as\s(?P<query>.*?);\s*"
     rf"(?P<comments>comment on table (?P=name) is\s+{_STRING}.*)",
@@ -76,9 +84,13 @@ class SqlProject:
         views = {path.stem: text for path, text in self.texts.items() if path.parent.name == "staging"}
         tables = {path: text for path, text in self.texts.items() if path.parent.name != "staging"}
         names = {path.stem for path in tables}
-        models = {path.stem: _read_model(path, text, views, names) for path, text in tables.items()}
+        with duckdb.connect(config={"threads": 1}) as parser:
+            reads = cache(partial(relations_read, parser))
+            models = {
+                path.stem: _read_model(path, text, views, names, reads) for path, text in tables.items()
+            }
         order = TopologicalSorter({name: model.table_inputs for name, model in models.items()}).static_order()
-        return tuple(models[name] for name in sorted(order, key=lambda name: name == "warehouse_info"))
+        return tuple(models[name] for name in sorted(order, key=lambda name: name == INFO_TABLE))
 
 
 def sql_models() -> list[SqlModel]:
@@ -95,14 +107,14 @@ def read_project(folder: Path) -> SqlProject:
     return SqlProject({path: path.read_text(encoding="utf-8") for path in sorted(folder.glob("*/*.sql"))})
 
 
-def _read_model(path: Path, text: str, views: dict[str, str], tables: set[str]) -> SqlModel:
+def _read_model(path: Path, text: str, views: dict[str, str], tables: set[str], reads: Reader) -> SqlModel:
     found = _TABLE_FILE.search(text)
     if not found or found["name"] != path.stem:
         raise LostconvError(
             f"{path} must hold, in order: '-- unique key: COLUMNS', 'create table {path.stem} as QUERY;', "
             f"'comment on table {path.stem} is ...;' and a comment on each column."
         )
-    read = list(dict.fromkeys(_relations(path.stem, found["query"], views)))
+    read = list(dict.fromkeys(_relations(path.stem, found["query"], views, reads)))
     columns = re.findall(rf"comment on column {path.stem}\.(\w+) is\s+{_STRING}", found["comments"])
     parquet = [name.removeprefix(PARQUET_PREFIX) for name in read if name.startswith(PARQUET_PREFIX)]
     model = SqlModel(
@@ -125,26 +137,9 @@ def _read_model(path: Path, text: str, views: dict[str, str], tables: set[str]) 
     return model
 
 
-def _relations(name: str, sql: str, views: dict[str, str]) -> Iterator[str]:
+def _relations(name: str, query: str, views: dict[str, str], reads: Reader) -> Iterator[str]:
     """The tables and views that it reads, each view after those that it reads in turn."""
-    for read in names_read(name, sql):
+    for read in reads(name, query):
         if read in views:
-            yield from _relations(read, views[read], views)
+            yield from _relations(read, _VIEW_HEAD.sub("", views[read]), views, reads)
         yield read
-
-
-@cache
-def names_read(name: str, sql: str) -> list[str]:
-    import sqlglot
-    from sqlglot.optimizer.scope import traverse_scope
-
-    try:
-        scopes = traverse_scope(sqlglot.parse_one(sql.lower(), dialect="duckdb"))
-    except sqlglot.errors.SqlglotError as error:
-        raise LostconvError(f"sqlglot cannot tell what {name}.sql reads: {error}") from None
-    return [
-        each.name
-        for scope in scopes
-        for each in scope.tables
-        if each.db or each.name not in scope.cte_sources
-    ]

@@ -36,7 +36,9 @@ def build_own_tables(
     if not (own.models and own.folder):
         return built, broken
     # A connection of its own has none of the staging views, which show only the changed partitions.
+    [(database,)] = draft.execute("select current_database()").fetchall()
     with draft.cursor() as connection:
+        connection.execute(f"use {identifier(database)}")
         connection.execute("reset memory_limit; reset disabled_optimizers; reset preserve_insertion_order")
         connection.execute(f"set file_search_path = {literal(own.folder.parent)}")
         for text in (*macros, "create or replace temp macro is_being_built(partition_id) as true"):

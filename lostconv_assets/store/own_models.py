@@ -15,7 +15,8 @@ from lostconv_assets.errors import LostconvError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import bundled, expand_home
 from lostconv_assets.reading import read_text
-from lostconv_assets.store.models import names_read, sql_project
+from lostconv_assets.store.lineage import names_read
+from lostconv_assets.store.models import sql_project
 
 OTHER_ASSETS = frozenset(
     {"humaneval", "livecodebench", "spider", "bfcl", "gsm8k", "totto", "summhay", "multichallenge"}

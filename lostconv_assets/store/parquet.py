@@ -12,6 +12,7 @@ import polars as pl
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import replacing
 from lostconv_assets.records import FORMAT_VERSION
+from lostconv_assets.store.digests import once_a_version
 
 REBUILT = "Delete it, and repeat the run that made it: it is made anew, and no reply is paid for twice."
 _BLANK_CHECKSUM = "checksum"
@@ -60,13 +61,25 @@ def read_checked(path: Path) -> bytes:
     return content
 
 
+def read_schema(path: Path) -> dict[str, pl.DataType]:
+    with _naming_damage(path), path.open("rb") as file:
+        return dict(pl.read_parquet_schema(file))
+
+
 def read_notes(path: Path) -> dict[str, str]:
     """The notes in a file's footer; none if there is no such file."""
     try:
-        with path.open("rb") as file:
-            return _notes(path, file)
+        return dict(_notes_in_file(path))
     except FileNotFoundError:
         return {}
+
+
+@once_a_version
+def _notes_in_file(path: Path) -> dict[str, str]:
+    with path.open("rb") as file:
+        notes = _notes(path, file)
+    notes.pop("ARROW:schema", None)  # long, and not one of ours
+    return notes
 
 
 def require_readable(format_version: int, path: Path) -> None:

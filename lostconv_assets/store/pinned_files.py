@@ -3,6 +3,8 @@
 import glob
 import os
 import shutil
+import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +20,7 @@ from lostconv_assets.store.blame_table import FINDINGS
 from lostconv_assets.store.launch_table import LAUNCHES
 from lostconv_assets.store.models import PARQUET_PREFIX, SHARED_PARQUET
 from lostconv_assets.store.nightly_table import NIGHTLY_VERDICTS
-from lostconv_assets.store.parquet import Damaged, read_checked
+from lostconv_assets.store.parquet import Damaged, read_checked, read_schema
 from lostconv_assets.store.quotes import literal
 
 SHARED = "*"
@@ -58,11 +60,16 @@ class PinnedFiles:
     def __init__(self, home: Home, folder: Path) -> None:
         self._source, self._folder = home.parquet, folder
         self._files: dict[str, list[StoredFile]] = {SHARED: []}
+        self._schemas: dict[Path, str] = {}
         for table in TABLES:
             for file in _list_files(home, table.name):
                 partition = SHARED if table.name in SHARED_PARQUET else file.path.rpartition("/")[0]
                 self._files.setdefault(partition, []).append(file)
         self.fingerprints = {partition: content_hash(files) for partition, files in self._files.items()}
+        self.shared_fingerprints = {
+            table: content_hash([file for file in self._files[SHARED] if file.table == table])
+            for table in SHARED_PARQUET
+        }
 
     def pin(self, partitions: Iterable[str]) -> None:
         """Hard-link their files, so that every table is built from the same version of each."""
@@ -86,12 +93,16 @@ class PinnedFiles:
         """The statement that shows these pinned partitions as `parquet_<table>`."""
         folder = self._folder / table
         files = [file for partition in partitions for file in self._files[partition] if file.table == table]
-        paths = [self._empty_file(table), *(folder / file.path for file in files)]
-        listed = ", ".join(literal(glob.escape(str(path))) for path in paths)
-        return f"""
-            create or replace temp view {PARQUET_PREFIX}{table} as
-            select *, parse_dirpath(substr(filename, {len(str(folder)) + 2})) as partition_id
-            from read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"""
+        # One scan for each schema: with `union_by_name`, DuckDB keeps a reader for every file in memory.
+        by_schema = defaultdict(list)
+        for path in (self._empty_file(table), *(folder / file.path for file in files)):
+            by_schema[self._schemas[path]].append(literal(glob.escape(str(path))))
+        scans = (
+            f"select *, parse_dirpath(substr(filename, {len(str(folder)) + 2})) as partition_id "
+            f"from read_parquet([{', '.join(paths)}], hive_partitioning = false)"
+            for paths in by_schema.values()
+        )
+        return f"create or replace temp view {PARQUET_PREFIX}{table} as {' union all by name '.join(scans)}"
 
     def name_damage(self) -> None:
         """Raises for the first pinned file that DuckDB cannot read. One with no checksum gets this far."""
@@ -116,24 +127,30 @@ class PinnedFiles:
         except FileNotFoundError:
             return False
         read_checked(source)  # refuses a damaged file or a newer format
+        self._note_schema(link)
         return True
+
+    def _note_schema(self, path: Path) -> None:
+        self._schemas[path] = sys.intern(str(read_schema(path)))
 
     def _empty_file(self, name: str) -> Path:
         """Gives the view its columns even when nothing is stored."""
         path = self._folder / f"{name}.parquet"
-        if not path.exists():
+        if path not in self._schemas:
             path.parent.mkdir(parents=True, exist_ok=True)
-            pl.DataFrame(schema=next(table.schema for table in TABLES if table.name == name)).write_parquet(
-                path
-            )
+            schema = next(table.schema for table in TABLES if table.name == name)
+            pl.DataFrame(schema=schema).write_parquet(path)
+            self._note_schema(path)
         return path
 
 
-def _list_files(home: Home, table: str) -> Iterator[StoredFile]:
-    root = home.parquet / table
-    for path in sorted(root.rglob("[!.]*.parquet"), key=str):
-        with suppress(FileNotFoundError):
-            stat = path.stat()
-            yield StoredFile(
-                table, str(path)[len(str(root)) + 1 :], stat.st_size, stat.st_mtime_ns, stat.st_ino
-            )
+def _list_files(home: Home, table: str) -> list[StoredFile]:
+    root, found = str(home.parquet / table), []
+    for folder, _, names in os.walk(root):
+        for name in (each for each in names if each.endswith(".parquet") and not each.startswith(".")):
+            with suppress(FileNotFoundError):
+                stat = os.stat(path := f"{folder}/{name}")  # noqa: PTH116 (a Path costs more than the call)
+                found.append(
+                    StoredFile(table, path[len(root) + 1 :], stat.st_size, stat.st_mtime_ns, stat.st_ino)
+                )
+    return sorted(found)

@@ -29,6 +29,7 @@ from lostconv_assets.store.connections import (
     open_warehouse,
     waiting_copy,
 )
+from lostconv_assets.store.gaps import missing_conversations
 from lostconv_assets.store.leftovers import remove_leftovers
 from lostconv_assets.store.manifest import Manifest, read_manifest
 from lostconv_assets.store.models import sql_project
@@ -36,6 +37,7 @@ from lostconv_assets.store.originals import keep_originals
 from lostconv_assets.store.own_build import is_current
 from lostconv_assets.store.own_models import OwnSql, own_sql, read_own_sql
 from lostconv_assets.store.pinned_files import PinnedFiles
+from lostconv_assets.store.quotes import identifier, literal
 from lostconv_assets.store.spend import store_all_calls
 
 __all__ = ["Publication", "is_outdated", "open_warehouse", "publish"]
@@ -46,9 +48,22 @@ DRAFT_CONFIG = OFFLINE | {
     "storage_compatibility_version": "v1.0.0",
     "threads": min(os.cpu_count() or 1, 2),  # each one buffers rows of its own
     "preserve_insertion_order": False,
+    "write_buffer_row_group_count": 1,
+    "enable_external_file_cache": False,
+    "read_ahead_depth": 0,
+    "allocator_flush_threshold": "16MB",
+    "allocator_bulk_deallocation_flush_threshold": "16MB",
 }
-MEMORY_LIMITS = ("448MB", "1GB", None)
-"""Tried in turn, since DuckDB cannot spill everything to disk. None is its own limit, most of the RAM."""
+ROW_GROUP_ROWS = 8192
+"""A group is held in memory until it is full, and DuckDB's own 122,880 long replies are a gigabyte."""
+MEMORY_SETTINGS: tuple[dict[str, Any], ...] = (
+    {"memory_limit": "256MB"},
+    {"memory_limit": "256MB", "threads": 1},
+    {"memory_limit": "512MB"},
+    {"memory_limit": "1GB"},
+    {},  # its own limit, most of the RAM
+)
+"""Tried in turn, since DuckDB cannot spill everything to disk."""
 MOST_LOSSES_NAMED = 5
 # By its words: during a commit or a checkpoint it is raised under other classes.
 OUT_OF_MEMORY = re.compile(r"Out of Memory|(?:failed to|could not) (?:allocate|pin) (?:data|block)")
@@ -68,7 +83,15 @@ class Publication:
 
 
 def connect_plainly(path: Path, config: dict[str, Any]) -> DuckDBPyConnection:
-    return duckdb.connect(path, config=config)
+    # Only `attach` takes the size of a row group.
+    connection = duckdb.connect(config=config | {"temp_directory": f"{path}.tmp"})
+    name = identifier(path.stem)
+    try:
+        connection.execute(f"attach {literal(path)} as {name} (row_group_size {ROW_GROUP_ROWS}); use {name}")
+    except duckdb.Error:
+        connection.close()
+        raise
+    return connection
 
 
 def is_outdated(home: Home) -> bool:
@@ -89,14 +112,14 @@ def publish(home: Home, connect: Connect = connect_plainly, config: Config | Non
         own = None
     home.locks.mkdir(parents=True, exist_ok=True)
     workspace = home.root / ".publishing"
-    limits = list(MEMORY_LIMITS)
+    limits = list(MEMORY_SETTINGS)
     with FileLock(home.locks / "publish.lock"):
         remove_leftovers(home)
         keep_originals(home)
         losses = _at_most_a_few(store_all_calls(home)) + missing_findings(home)
         while True:
             shutil.rmtree(workspace, ignore_errors=True)  # left by a killed process
-            settings = DRAFT_CONFIG | ({"memory_limit": limits[0]} if limits[0] else {})
+            settings = DRAFT_CONFIG | limits[0]
             try:
                 if publication := _publish(home, workspace, connect, settings, own):
                     return replace(publication, warnings=(*losses, *publication.warnings))
@@ -152,7 +175,7 @@ def _publish(
     if is_live:
         waiting_copy(home).unlink(missing_ok=True)
         _wal(waiting_copy(home)).unlink(missing_ok=True)
-    warnings += manifest.gaps
+    warnings += missing_conversations(home, manifest.unstored)
     warnings += [f"Your table {name} was not built. {cause}" for name, cause in broken.items()]
     return Publication(
         target, is_live, manifest.row_counts | manifest.own.row_counts, tuple(warnings), broken

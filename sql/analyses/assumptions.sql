@@ -9,12 +9,12 @@ with found as materialized (
         label,
         is_attempt,
         lower(user_message) as message,
-        numbers_given(message) || if(task = 'math', results_in(reply), []) as known_numbers,
+        numbers_given(message) || math_results as known_numbers,
         case
             when not is_attempt then []
             when task <> 'math' then code_numbers(answer)
             -- A math answer is meant to be derived, so a guess shows in the working.
-            else prose_numbers(suppositions_in(reply))
+            else math_suppositions
         end as numbers,
         if(task = 'math', prose_numbers(coalesce(answer, '')), []) as answer_numbers,
         if(task = 'math', [], quoted_strings(lower(answer))) as strings

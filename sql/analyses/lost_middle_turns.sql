@@ -7,7 +7,7 @@ with summaries as (
         instruction_hash,
         turn,
         shard_id,
-        reply
+        summary_citations
     from stg_counted_turns
     where task = 'summary' and is_multi_turn
 ),
@@ -36,14 +36,9 @@ shown as (
     group by all
 ),
 
-lines as (
-    select * exclude (reply), unnest(string_split(reply, chr(10))) as line
-    from summaries
-),
-
 citations as (
-    select * exclude (line), unnest(documents_cited(line)) as document
-    from lines
+    select * exclude (summary_citations), unnest(summary_citations) as document
+    from summaries
 ),
 
 counts as (

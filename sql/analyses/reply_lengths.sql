@@ -10,9 +10,9 @@ select
     remedy,
     persona,
     count(*) as n_replies,
-    steady(avg(length(reply))) as mean_chars,
-    median(length(reply)) as median_chars,
-    steady(avg(length(reply)) filter (turn = 1)) as first_reply_chars,
+    steady(avg(reply_chars)) as mean_chars,
+    median(reply_chars) as median_chars,
+    steady(avg(reply_chars) filter (turn = 1)) as first_reply_chars,
     partition_id
 from stg_counted_turns
 group by all;

@@ -6,7 +6,7 @@ with runs as (
         instruction_hash,
         repetition,
         conversation_score,
-        avg(length(reply)) as reply_chars
+        avg(stg_counted_turns.reply_chars) as reply_chars
     from stg_counted_turns
     group by all
 ),

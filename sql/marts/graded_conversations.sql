@@ -1,6 +1,69 @@
 -- unique key: conversation_id, instruction_set, grading_id
+-- join order: as written
+-- The wide rows then pass through once, and only narrow ones are held in memory.
 create table graded_conversations as
-with outcomes as (
+with latest as (
+    select
+        conversation_id,
+        condition_id,
+        instruction_hash,
+        max(grading_number) as latest_number,
+        -- An older grading's verdict can date from before the model's context was enlarged.
+        arg_max(status = 'skipped', grading_number) as cannot_fit
+    from stg_asked_gradings
+    left join parquet_scores using (conversation_id, grading_id)
+    group by all
+),
+
+-- Skipped in one setting is skipped in all, so that settings stay paired.
+skipped as (
+    select distinct [assistant_id, framing_hash, instruction_hash] as skipped_key
+    from latest
+    join conditions using (condition_id)
+    where cannot_fit
+),
+
+labels as (
+    select
+        conversation_id,
+        grading_id,
+        count(label) as n_labelled,
+        count(*) filter (label_source = 'fallback') as n_fallbacks
+    from parquet_extracted_answers
+    left join (select conversation_id, grading_id, n_turns from parquet_scores) using (conversation_id, grading_id)
+    where turn <= n_turns or n_turns is null
+    group by conversation_id, grading_id
+),
+
+costs as (
+    select
+        conversation_id,
+        grading_id,
+        sum(calls.cost_usd) as priced_usd,
+        count(*) - count(calls.cost_usd) as n_unpriced_calls
+    from stg_paid_calls as calls
+    join stg_asked_gradings using (conversation_id)
+    left join gradings using (grading_id)
+    where calls.grader_id is null or calls.grader_id = gradings.grader_id
+    group by conversation_id, grading_id
+),
+
+tallies as materialized (
+    select
+        conversation_id,
+        grading_id,
+        grading_number = latest_number as is_latest_grading,
+        n_labelled,
+        n_fallbacks,
+        priced_usd,
+        n_unpriced_calls
+    from stg_asked_gradings
+    join latest using (conversation_id)
+    left join labels using (conversation_id, grading_id)
+    left join costs using (conversation_id, grading_id)
+),
+
+outcomes as (
     select
         stg_outcomes.*,
         conditions.origin,
@@ -10,35 +73,11 @@ with outcomes as (
         conditions.remedy,
         conditions.persona,
         gradings.grader_id,
-        -- Skipped in one setting is skipped in all, so that settings stay paired.
-        bool_or(cannot_fit) over (
-            partition by conditions.assistant_id, conditions.framing_hash, instruction_hash
-        ) as is_skipped
+        skipped_key is not null as is_skipped
     from stg_outcomes
     join conditions using (condition_id)
     left join gradings using (grading_id)
-),
-
-labels as (
-    select
-        conversation_id,
-        grading_id,
-        list(turn) filter (label is not null) as labelled_turns,
-        list(turn) filter (label_source = 'fallback') as label_fallback_turns
-    from parquet_extracted_answers
-    group by conversation_id, grading_id
-),
-
-costs as (
-    select
-        outcomes.conversation_id,
-        outcomes.grading_id,
-        sum(calls.cost_usd) as priced_usd,
-        count(*) - count(calls.cost_usd) as n_unpriced_calls
-    from outcomes
-    join stg_paid_calls as calls using (conversation_id)
-    where calls.grader_id is null or calls.grader_id = outcomes.grader_id
-    group by outcomes.conversation_id, outcomes.grading_id
+    left join skipped on skipped_key = [assistant_id, framing_hash, instruction_hash]
 ),
 
 in_each_set as (
@@ -77,12 +116,11 @@ select
     if(has_score, best_score, null) as best_score,
     logged_score,
     len([turn for turn in user_fallback_turns if turn <= n_turns]) as n_user_fallbacks,
-    coalesce(len([turn for turn in label_fallback_turns if turn <= n_turns]), 0) as n_label_fallbacks,
-    n_turns - len(planted_turns) - coalesce(len([turn for turn in labelled_turns if turn <= n_turns]), 0)
-        as n_unlabelled,
+    coalesce(n_fallbacks, 0) as n_label_fallbacks,
+    n_turns - len(planted_turns) - coalesce(n_labelled, 0) as n_unlabelled,
     len([turn for turn in cut_off_turns if turn <= n_turns]) as n_cut_off,
-    known_cost(coalesce(costs.priced_usd, 0), coalesce(costs.n_unpriced_calls, 0)) as cost_usd,
-    coalesce(costs.n_unpriced_calls, 0) as n_unpriced_calls,
+    known_cost(coalesce(priced_usd, 0), coalesce(tallies.n_unpriced_calls, 0)) as cost_usd,
+    coalesce(tallies.n_unpriced_calls, 0) as n_unpriced_calls,
     logged_cost_usd,
     created_at,
     partition_id,
@@ -90,8 +128,7 @@ select
         as is_all_empty
 from in_each_set
 left join instructions using (instruction_set, instruction_hash)
-left join labels using (conversation_id, grading_id)
-left join costs using (conversation_id, grading_id);
+join tallies using (conversation_id, grading_id);
 
 comment on table graded_conversations is
     'One row is a conversation in one of its sets, under one of its gradings. Metrics count these.';

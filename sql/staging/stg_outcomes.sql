@@ -32,17 +32,12 @@ with asked as (
 
 select
     asked.* exclude (halt_reason, error, n_stored_turns, turns_with_calls),
-    asked.grading_number = max(asked.grading_number) over (partition by asked.conversation_id)
-        as is_latest_grading,
     coalesce(scores.status, 'unfinished') as status,
     coalesce(scores.end_reason, asked.halt_reason, 'not_scored') as end_reason,
     if(scores.status is null, asked.error, scores.error) as error,
     coalesce(scores.n_turns, asked.n_stored_turns) as n_turns,
     scores.score,
-    scores.best_score,
-    -- An older grading's verdict can date from before the model's context was enlarged.
-    arg_max(scores.status, asked.grading_number) over (partition by asked.conversation_id)
-        is not distinct from 'skipped' as cannot_fit
+    scores.best_score
 from asked
 anti join (select condition_id, unnest(forgotten_gradings) as grading_id from stg_forgotten)
     using (condition_id, grading_id)

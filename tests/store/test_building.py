@@ -136,10 +136,10 @@ def test_a_metric_is_one_sql_file(home, tmp_path, monkeypatch):
 
 def test_a_publish_that_runs_out_of_memory_starts_again_with_more(home, monkeypatch):
     store_results(home, {"a": [100, 0]})
-    monkeypatch.setattr(warehouse, "MEMORY_LIMITS", ("1MB",))
+    monkeypatch.setattr(warehouse, "MEMORY_SETTINGS", ({"memory_limit": "1MB"},))
     with pytest.raises(LostconvError, match="Out of Memory"):
         publish(home)
 
-    monkeypatch.setattr(warehouse, "MEMORY_LIMITS", ("1MB", None))
+    monkeypatch.setattr(warehouse, "MEMORY_SETTINGS", ({"memory_limit": "1MB"}, {}))
     publish(home)
     assert read(home, "select performance from metrics") == [(50,)]

@@ -51,6 +51,21 @@ def test_in_a_users_folder_the_next_write_removes_only_our_drafts(tmp_path):
     assert (killed.exists(), theirs.exists()) == (False, True)
 
 
+def test_a_ledger_stays_while_a_batch_of_its_launch_is_out(home):
+    ledger, batch = home.ledgers / "launch-waiting", home.batches / "model" / "launch-waiting.1.json"
+    Budget(1, ledger).write_off(0.5)
+    age(*home.ledgers.rglob("*"))
+    batch.parent.mkdir(parents=True)
+    batch.touch()
+
+    remove_leftovers(home)
+    assert ledger.exists()
+
+    batch.unlink()
+    remove_leftovers(home)
+    assert not ledger.exists()
+
+
 def test_only_the_ledgers_of_launches_that_have_ended_are_removed(home):
     budgets = {name: Budget(1, home.ledgers / name) for name in ("launch-live", "launch-ended", "night-1")}
     for name in budgets:
