@@ -16,6 +16,7 @@ from lostconv_assets.runner.chunk import Chunk, journalled_chunks, stored_chunks
 from lostconv_assets.runner.constraints import chunks_to_check, constraint_jobs
 from lostconv_assets.runner.grade_jobs import grade_jobs
 from lostconv_assets.runner.gradings import Grading
+from lostconv_assets.runner.inventory import inventory
 from lostconv_assets.runner.jobs import Job
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_access import ModelAccess
@@ -96,14 +97,13 @@ class ModelRun(ModelAccess):
 
     def extract(self) -> Outcome:
         """Label what play left unlabelled, and regrade."""
-        plan = self.plan
-        self._grade("Labelling", plan.conversation_ids if plan.labels_all else lambda chunk: ())
-        return read_outcome(plan)
+        self._grade("Labelling", self.plan.labels_all)
+        return read_outcome(self.plan)
 
     def score(self) -> Outcome:
         """Fill the gaps that keep a conversation from its score, unless `extract` has just tried to."""
         if not self._is_graded:
-            self._grade("Scoring", lambda chunk: ())
+            self._grade("Scoring", labels_all=False)
         if self.plan.recovery_conditions:
             self._work("Checking constraints", None, lambda: iter([constraint_jobs(self.plan, self._client)]))
         self.outcome = read_outcome(self.plan)
@@ -153,12 +153,19 @@ class ModelRun(ModelAccess):
                 lock.release()
         return made
 
-    def _grade(self, activity: str, label_all: Callable[[Chunk], Collection[str]]) -> None:
+    def _grade(self, activity: str, labels_all: bool) -> None:
         plan, client = self.plan, self._client
         gradings = list(plan.gradings.values())
         # Rules cost nothing, so what an earlier run left ungraded under them is caught up too.
         gradings += [Grading(each.scorer) for each in gradings if each.labeller or each.judge]
-        stored = list(filter(plan.covers, stored_chunks(plan.home, plan.model_folder)))
+        stored = [
+            chunk
+            for chunk in filter(plan.covers, stored_chunks(plan.home, plan.model_folder))
+            if not inventory(chunk).is_graded(labels_all)
+        ]
+
+        def label_all(chunk: Chunk) -> Collection[str]:
+            return plan.conversation_ids(chunk) if labels_all else ()
 
         def phases() -> Iterator[Iterator[Job]]:
             for chunks in _in_phases(stored, lambda each: each.base is not None):

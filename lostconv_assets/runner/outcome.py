@@ -1,16 +1,14 @@
 """How a plan's conversations stand in the stored scores."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-import polars as pl
-
-from lostconv_assets.errors import Unreadable
 from lostconv_assets.runner.constraints import chunks_to_check
 from lostconv_assets.runner.first_replies import MOST_MISSES
 from lostconv_assets.runner.judge_change import judge_changes
 from lostconv_assets.runner.plan import Plan
-from lostconv_assets.store.tables import EXTRACTED_ANSWERS, SCORES, TEXT
+from lostconv_assets.runner.standing import standing
 
 MOST_CUT_OFF = 0.05
 MOST_MISSING = 2 / 3
@@ -82,39 +80,27 @@ class Outcome:
 
 
 def read_outcome(plan: Plan) -> Outcome:
-    chunks = [(chunk, plan.gradings[chunk.task].grading_id) for chunk in plan.chunks]
-    planned = pl.DataFrame(
-        [
-            (chunk.conversation_id(each.instruction.instruction_hash), each.instruction.instruction_id)
-            for chunk, _ in chunks
-            for each in plan.instructions[chunk.task]
-        ],
-        schema={"conversation_id": TEXT, "instruction_id": TEXT},
-        orient="row",
-    )
-    stored = SCORES.frame(
-        (chunk.scores(grading) for chunk, grading in chunks),
-        ["conversation_id", "status", "end_reason", "error"],
-    )
-    scores = planned.join(stored, "conversation_id", how="left", maintain_order="left")
-    replies = EXTRACTED_ANSWERS.frame(
-        (chunk.extracted_answers(grading) for chunk, grading in chunks),
-        ["conversation_id", "label", "blocks_score", "halt_reason", "error", "is_cut_off"],
-    ).join(planned, "conversation_id", how="semi", maintain_order="left")
-    is_skipped = pl.col("status").eq_missing("skipped")
-    # It is counted with its conversation, which running again would not mend.
-    is_unreadable = pl.col("blocks_score") & pl.col("halt_reason").eq_missing(Unreadable.end_reason)
-    unlabelled = replies.filter(pl.col("label").is_null() & ~is_unreadable)["error"].drop_nulls()
-    unchecked = [error for each in chunks_to_check(plan) for error in each.errors]
+    by_chunk = [(chunk.task, standing(plan, chunk)) for chunk in plan.chunks]
+    standings = [each for _, each in by_chunk]
+    label_errors = summed(each.label_errors for each in standings)
+    unchecked = Counter(error for each in chunks_to_check(plan) for error in each.errors)
     return Outcome(
-        statuses=Counter(scores["status"].fill_null("unfinished")),
-        labels=Counter(replies["label"].drop_nulls()),
-        errors=Counter([*scores.filter(~is_skipped)["error"].drop_nulls(), *unlabelled, *unchecked]),
-        n_unlabelled=len(unlabelled),
-        n_unchecked=len(unchecked),
-        n_unreadable=scores.filter(end_reason=Unreadable.end_reason).height,
-        n_replies=replies.height,
-        n_cut_off=int(replies["is_cut_off"].sum()),
-        too_long=set(scores.filter(is_skipped)["instruction_id"]),
+        statuses=summed(each.statuses for each in standings),
+        labels=summed(each.labels for each in standings),
+        errors=summed(each.errors for each in standings) + label_errors + unchecked,
+        n_unlabelled=label_errors.total(),
+        n_unchecked=unchecked.total(),
+        n_unreadable=sum(each.n_unreadable for each in standings),
+        n_replies=sum(each.n_replies for each in standings),
+        n_cut_off=sum(each.n_cut_off for each in standings),
+        too_long={
+            plan.instructions[task][place].instruction.instruction_id
+            for task, each in by_chunk
+            for place in each.too_long
+        },
         judge_changes=judge_changes(plan),
     )
+
+
+def summed(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    return sum(map(Counter, counts), Counter())

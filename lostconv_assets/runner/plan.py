@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home, folder_name
 from lostconv_assets.records import Instruction
 from lostconv_assets.runner.chunk import Chunk
@@ -55,6 +56,16 @@ class Plan:
     @cached_property
     def model_folder(self) -> str:
         return model_folder(self.assistant)
+
+    @cached_property
+    def selection_hashes(self) -> dict[str, str]:
+        """By task: of its instructions in their order, each with its sets."""
+        return {
+            task: content_hash(
+                [[each.instruction.instruction_hash, each.instruction_sets] for each in selection]
+            )
+            for task, selection in self.instructions.items()
+        }
 
     @property
     def repetitions(self) -> range:

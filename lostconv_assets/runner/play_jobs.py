@@ -11,7 +11,6 @@ from lostconv_assets.conversation.confirmation import ended_by_its_fault
 from lostconv_assets.conversation.episode import Episode
 from lostconv_assets.dialogue import Halt
 from lostconv_assets.errors import Fault, RunStopped, SessionLost, Unreadable
-from lostconv_assets.grading.conclusion import NOT_APPLICABLE, SETTLED
 from lostconv_assets.grading.grader import Grader
 from lostconv_assets.records import Instruction
 from lostconv_assets.runner.caller import Client
@@ -20,9 +19,9 @@ from lostconv_assets.runner.conditions import Condition
 from lostconv_assets.runner.gradebook import Gradebook
 from lostconv_assets.runner.jobs import Job, then
 from lostconv_assets.runner.plan import Plan, Selected
+from lostconv_assets.runner.standing import Standing, standing
 from lostconv_assets.runner.stored import StoredConversation
 from lostconv_assets.runner.translations import Translations, passages_of
-from lostconv_assets.store.tables import SCORES, TRANSCRIPTS
 
 FAULTS = (Fault.end_reason, Unreadable.end_reason)
 
@@ -43,12 +42,12 @@ class Tally:
     def n_played(self) -> int:
         return len(self.played)
 
-    def reuse(self, created_at: datetime) -> None:
+    def reuse(self, count: int, oldest: datetime, newest: datetime) -> None:
         if not self.counts_reuse:
             return
-        self.n_reused += 1
-        self.oldest_reused = min(self.oldest_reused or created_at, created_at)
-        self.newest_reused = max(self.newest_reused or created_at, created_at)
+        self.n_reused += count
+        self.oldest_reused = min(self.oldest_reused or oldest, oldest)
+        self.newest_reused = max(self.newest_reused or newest, newest)
 
 
 def play_jobs(
@@ -62,9 +61,9 @@ def play_jobs(
     for repetition in plan.repetitions:
         placed = []
         for condition in conditions:
-            pending, played_at = find_pending(plan, condition, repetition)
-            for created_at in played_at:
-                tally.reuse(created_at)
+            pending, found = find_pending(plan, condition, repetition)
+            if found.played_between:
+                tally.reuse(found.n_reusable, *found.played_between)
             tally.advance(len(plan.instructions[condition.task.name]) - len(pending))
             jobs = (
                 ChunkInPlay(plan, condition, repetition, client, tally, translations).jobs(pending)
@@ -77,26 +76,10 @@ def play_jobs(
             yield placed.pop()[1]
 
 
-def find_pending(plan: Plan, condition: Condition, repetition: int) -> tuple[list[Selected], list[datetime]]:
-    """The instructions of a chunk that still need work, and when each of the others was played."""
-    chunk = plan.chunk(condition, repetition)
-    grading_id = plan.gradings[chunk.task].grading_id
-    scores = SCORES.read(chunk.scores(grading_id), ["conversation_id", "status"])
-    settled = {row["conversation_id"]: row["status"] for row in scores if row["status"] in SETTLED}
-    columns = ["conversation_id", "instruction_hash", "instruction_sets", "grading_ids", "created_at"]
-    done = {
-        row["instruction_hash"]: row
-        for row in TRANSCRIPTS.read(chunk.transcripts, columns)
-        if row["conversation_id"] in settled and row["grading_ids"][-1] == grading_id
-    }
-    pending, played_at = [], []
-    for selected in plan.instructions[chunk.task]:
-        row = done.get(selected.instruction.instruction_hash)
-        if not row or not set(selected.instruction_sets) <= set(row["instruction_sets"]):
-            pending.append(selected)
-        elif settled[row["conversation_id"]] != NOT_APPLICABLE:
-            played_at.append(row["created_at"])
-    return pending, played_at
+def find_pending(plan: Plan, condition: Condition, repetition: int) -> tuple[list[Selected], Standing]:
+    """The instructions of a chunk that still need work, and how all of it stands."""
+    found = standing(plan, plan.chunk(condition, repetition))
+    return [plan.instructions[condition.task.name][place] for place in found.pending], found
 
 
 def pending_in_a_language(plan: Plan) -> Iterator[tuple[Condition, Instruction]]:
@@ -147,7 +130,7 @@ class ChunkInPlay:
             self._tally.played.add(after.conversation_id)
             after = after if before.turns else replace(after, created_at=datetime.now(UTC))
         elif not after.halt and after.created_at:
-            self._tally.reuse(after.created_at)
+            self._tally.reuse(1, after.created_at, after.created_at)
         self._book.enter(after, instruction)
         after = replace(after, grades={})
         self._is_changed |= after != self._stored.get(key)

@@ -4,12 +4,13 @@ from collections.abc import Collection
 
 import polars as pl
 
-from lostconv_assets.errors import BudgetSpent, Interrupted, RunStopped
+from lostconv_assets.errors import AwaitingBatch, BudgetSpent, Interrupted, RunStopped
 from lostconv_assets.runner.chunk import Chunk, stored_chunks
+from lostconv_assets.runner.inventory import asked_of
 from lostconv_assets.runner.plan import Plan
 from lostconv_assets.store.tables import EVALUATIONS, TRANSCRIPTS
 
-STOPS = [each.end_reason for each in (RunStopped, BudgetSpent, Interrupted)]
+STOPS = [each.end_reason for each in (RunStopped, BudgetSpent, Interrupted, AwaitingBatch)]
 
 
 def withdraw_unbegun(plan: Plan, sets: Collection[str]) -> None:
@@ -25,9 +26,8 @@ def withdraw_unbegun(plan: Plan, sets: Collection[str]) -> None:
         .get_column("condition_id")
     )
     for chunk in stored_chunks(plan.home, plan.model_folder):
-        if chunk.condition_id in planned or (
-            chunk.condition_id in evaluated and chunk.repetition > plan.runs
-        ):
+        is_beyond = chunk.repetition > plan.runs and chunk.condition_id in evaluated
+        if (chunk.condition_id in planned or is_beyond) and set(STOPS) & set(asked_of(chunk).halt_reasons):
             stored = TRANSCRIPTS.frame(
                 [chunk.transcripts], ["conversation_id", "halt_reason", "instruction_sets"]
             )
