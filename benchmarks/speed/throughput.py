@@ -43,7 +43,7 @@ def throughput(data: Path) -> None:
     measure([*INSPECT, "-c", "import inspect_ai, openai"])  # installing is not timed
     rates = {}
     for name, command, n_runs, width in [
-        (THREAD_POOL, [sys.executable, str(HERE / "baseline_threads.py")], 15, 16),
+        (THREAD_POOL, [sys.executable, str(HERE / "baseline_threads.py")], 10, 16),
         (INSPECT_AI, [*INSPECT, str(HERE / "baseline_inspect.py")], 7, 64),
     ]:
         with bench(data) as run:
@@ -51,11 +51,11 @@ def throughput(data: Path) -> None:
             rates[name] = _report(name, run, measure([*command, *arguments], run.folder), N_MATH * n_runs)
     for name, provider, flags, n_runs in [
         ("direct client, helper", "hosted_vllm", HELPER, 60),
-        ("direct client, scripted", "hosted_vllm", (), 60),
+        ("direct client, scripted", "hosted_vllm", (), 30),
         ("hosted OpenAI-compatible, helper", "openai", HELPER, 60),
-        ("hosted OpenAI-compatible, scripted", "openai", (), 60),
-        ("Anthropic through LiteLLM, helper", "anthropic", HELPER, 5),
-        ("Anthropic through LiteLLM, scripted", "anthropic", (), 10),
+        ("hosted OpenAI-compatible, scripted", "openai", (), 40),
+        ("Anthropic through LiteLLM, helper", "anthropic", HELPER, 3),
+        ("Anthropic through LiteLLM, scripted", "anthropic", (), 5),
     ]:
         with bench(data, provider=provider, model_lines="" if provider == "hosted_vllm" else PRICES) as run:
             run.run("--dry-run")  # validates the instructions, which happens once a set
