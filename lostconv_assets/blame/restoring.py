@@ -31,11 +31,9 @@ class StoredLaunch(Launch):
     def __init__(self, spec: RunSpec, watcher: Watcher, subject: Subject) -> None:
         super().__init__(spec, watcher)
         self._subject = subject
-        own = self.options.delivery or self.config.model(subject.evaluation.model).delivery
-        asked = {"delivery": own, "helper_delivery": self.options.helper_delivery}
-        self.unbatched = {key: "live" for key, delivery in asked.items() if delivery == "batch"}
-        """Which replay comes next depends on the last, so they cannot go in waves."""
-        self.options = self.options.model_copy(update=self.unbatched | {"no_wait": None})
+        # Which replay comes next depends on the last, so they cannot go in waves.
+        live = self.config.unbatched(self.options, subject.evaluation.model)
+        self.was_batched, self.options = live != self.options, live
 
     @cached_property
     def selection(self) -> dict[str, list[Selected]]:
@@ -74,7 +72,7 @@ def restore(subject: Subject, asked: BlameOptions, spec: RunSpec, watcher: Watch
         except InputError as error:
             objections.append(str(error))
             continue
-        if launch.unbatched:
+        if launch.was_batched:
             watcher.warn(f"{subject.name} ran in batches. Replays are live calls, at the full price.")
         return restored
     raise InputError(f"{subject.name} cannot be played again as it was. {objections[0]}")

@@ -71,6 +71,7 @@ def add_run_flags(run: argparse.ArgumentParser) -> None:
     helpers = run.add_argument_group("helpers (default: a scripted user, and labels by rule)").add_argument
     helpers("--helper", metavar="MODEL", help="plays the user, labels replies and judges")
     helpers("--user", metavar="MODEL", help="plays the user alone; or scripted, or a plugin's user")
+    helpers("--user-temperature", type=float, metavar="T", help="a model user's; default: 1")
     helpers("--labeller", metavar="MODEL", help="labels replies alone; or rules")
     helpers("--judge", metavar="MODEL", help="judges answers, where a task has a judge")
     helpers("--remedy-model", metavar="MODEL", help="the model that remedies ask; default: the assistant")

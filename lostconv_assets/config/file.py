@@ -82,6 +82,14 @@ class Config(Record):
         varied = {name: None for arm in experiment.arms for name in arm.model_dump(exclude_none=True)}
         return options.over(experiment.over(self.defaults.model_copy(update=varied)))
 
+    def unbatched(self, options: RunOptions, model: str) -> RunOptions:
+        """Complete options, with `live` in place of `batch`, for work that cannot go in waves."""
+        asked = {
+            "delivery": options.delivery or self.model(model).delivery,
+            "helper_delivery": options.helper_delivery,
+        }
+        return options.model_copy(update={key: "live" for key, way in asked.items() if way == "batch"})
+
 
 def load_config(path: Place | None = None) -> Config:
     """Where a launch begins: that file, else LOSTCONV_CONFIG, else any in the working folder."""

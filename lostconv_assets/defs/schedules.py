@@ -12,6 +12,7 @@ from lostconv_assets.defs.resources import LogWatcher
 from lostconv_assets.errors import InputError, LostconvError
 from lostconv_assets.home import Home
 from lostconv_assets.runner.batches.due import due_runs
+from lostconv_assets.runner.batches.open_runs import OPEN_RUN_TAG
 
 
 def check_cron(config: Config) -> None:
@@ -76,13 +77,14 @@ def watch_model_lists(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     "spends only what is left of that run's budget. `lostconv batches cancel` ends such a run.",
 )
 def go_on_with_batches(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-    due, reasons = due_runs(Home.from_environment(), load_config(), LogWatcher(context.log))
+    due, reasons = due_runs(Home.from_environment(), load_config())
     register(context.instance, [run.model for run, _ in due])
     requests = [
         dg.RunRequest(
             # With the hour, so that a run which fails before it collects anything is tried again.
             run_key=f"{run.key}-{state}-{datetime.now(UTC):%Y-%m-%dT%H}",
             partition_key=run.model,
+            tags={OPEN_RUN_TAG: run.key},
             run_config={
                 "resources": {
                     "launch": {"config": run.options.model_dump(exclude_none=True, exclude={"no_wait"})}

@@ -15,6 +15,7 @@ from lostconv_assets.home import Home
 from lostconv_assets.regression.baseline import all_baselines
 from lostconv_assets.regression.listing import StoredEvaluation
 from lostconv_assets.regression.names import Names, find_forgotten, full_name, open_names
+from lostconv_assets.runner.batches.records import open_runs
 from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.store.markers import bring_back
 from lostconv_assets.store.tables import FORGOTTEN
@@ -31,6 +32,11 @@ def forget(name: str, even_if_pinned: bool, home: Home, config: Config, watcher:
         partitions = [each for (each,) in names.warehouse.execute(PARTITIONS, [key]).fetchall()]
         short_names = [each for each in (stored.label, stored.stem) if names.means_only(each, stored)]
         consequences = _consequences(names, stored)
+    if waiting := [each.model for each in open_runs(home) if key in each.evaluation_ids and not each.pause]:
+        raise InputError(
+            f"{name} has a batch run that would bring it back. First end that with "
+            f"`lostconv batches cancel {waiting[0]}`."
+        )
     if pinned := [each for each in all_baselines(home) if each.side.evaluation_id == key]:
         whose = " and ".join(each.pinned_for or "all models" for each in pinned)
         effect = "The pinned copy of its scores stays in force, but a new scorer could not regrade it."

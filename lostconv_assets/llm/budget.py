@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -40,26 +40,29 @@ class Budget:
 
     def room_usd(self) -> float:
         """What a call or a batch could take now."""
-        with self._accounts():
+        with self._keeping():
             return max(0.0, self.left_usd - sum(self._reservations) - self._others.reserved_usd)
-
-    def held_usd(self) -> float:
-        """By the batches under way."""
-        with self._accounts():
-            return self._others.held_usd
 
     def hold(self, batch_key: str, usd: float) -> bool:
         """Set a batch's worst case aside until `settle_batch`, in any process. False if there is no room."""
         assert self._ledger
-        with self._accounts():
+        with self._keeping():
             if has_room := not usd or self._has_room(usd):
                 self._ledger.enter_batch(batch_key, Account(held_usd=usd))
         return has_room
 
     def settle_batch(self, batch_key: str, *, spent_usd: float = 0.0, doubtful_usd: float = 0.0) -> None:
         assert self._ledger
-        with self._accounts():
+        with self._keeping():
             self._ledger.enter_batch(batch_key, Account(spent_usd, doubtful_usd))
+
+    def write_off_holds(self, is_lost: Callable[[str], bool]) -> None:
+        """Count those batches, by key, at their worst case."""
+        assert self._ledger
+        with self._keeping():
+            for key, usd in self._ledger.holds.items():
+                if is_lost(key):
+                    self._ledger.enter_batch(key, Account(doubtful_usd=usd))
 
     def reconcile(self, recorded_usd: float) -> float:
         """Counts at least what is recorded elsewhere. Gives what the ledger has on top of that."""
@@ -106,6 +109,18 @@ class Budget:
             yield
             self._own.reserved_usd = sum(self._reservations)
 
+    @contextmanager
+    def _keeping(self) -> Iterator[None]:
+        try:
+            with self._accounts():
+                yield
+        except OSError as error:
+            raise self._unkept(error) from None
+
+    def _unkept(self, error: OSError) -> RunStopped:
+        assert self._ledger
+        return RunStopped(f"The ledger {self._ledger.folder} cannot be kept ({error}), so no more is spent.")
+
     def _has_room(self, usd: float) -> bool:
         return usd + sum(self._reservations) + self._others.reserved_usd <= self.left_usd
 
@@ -127,10 +142,7 @@ class Budget:
                         turn.set_exception(self._spent(usd))
                     self._waiting.popleft()
         except OSError as error:
-            assert self._ledger
-            stop = RunStopped(
-                f"The ledger {self._ledger.folder} cannot be kept ({error}), so no more is spent."
-            )
+            stop = self._unkept(error)
             del self._reservations[len(self._reservations) - len(admitted) :]
             for _, turn in (each for each in (*admitted, *self._waiting) if not each[1].done()):
                 turn.set_exception(stop)

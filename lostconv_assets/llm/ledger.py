@@ -60,6 +60,11 @@ class Ledger:
         finally:
             fcntl.flock(file, fcntl.LOCK_UN)
 
+    @property
+    def holds(self) -> dict[str, float]:
+        """Only inside `updating`. What each batch under way holds, by its key."""
+        return self._others.holds
+
     def enter_batch(self, key: str, account: Account) -> None:
         """Only inside `updating`. It replaces what the batch had, so doing it twice counts it once."""
         file = self._opened()
@@ -111,6 +116,7 @@ class _Others:
         self.content, self.settled = content, Account()
         self.reservations: dict[int, float] = {}
         self.batch_lines: dict[str, int] = {}
+        self.holds: dict[str, float] = {}
         for place, start in enumerate(range(0, len(content), ACCOUNT_BYTES)):
             text = content[start : start + ACCOUNT_BYTES]
             if text.strip(b"\0"):  # a first write that failed leaves a hole
@@ -127,5 +133,6 @@ class _Others:
         if key:
             self.batch_lines[str(key[0])] = line
             self.settled.held_usd += under_way
+            self.holds |= {str(key[0]): under_way} if under_way else {}
         elif under_way:
             self.reservations[line] = under_way

@@ -100,9 +100,9 @@ class Caller:
             raise RunStopped(NEEDS_A_CALL)
         if speaker.model.has_session:
             call = replace(call, try_number=self.session_number)
-        call_id, reply = self._find(call)
+        (call_id, *shared_ids), reply = self._find(call)
         takes_tool_calls, wave = self.takes_tool_calls and call.role == "assistant", self.client.wave
-        order = Order(speaker, call, call_id, takes_tool_calls, is_repeat=reply is not None)
+        order = Order(speaker, call, call_id, takes_tool_calls, reply is not None, tuple(shared_ids))
         is_new = wave is not None and wave.claim(call, call_id, self.conversation_id)
         may_retry = self.client.retries_unreadable and call_id not in self.client.unreadable_calls
         if reply and not (may_retry and order.is_unreadable(reply)):
@@ -119,8 +119,8 @@ class Caller:
     def has_reply(self, call: Call) -> bool:
         if call.role not in self.speakers:
             return False
-        (call_id, reply), wave = self._find(call), self.client.wave
-        return reply is not None and not (wave and call_id in wave.notes.judge_retries)
+        (ids, reply), wave = self._find(call), self.client.wave
+        return reply is not None and not (wave and ids[0] in wave.notes.judge_tries)
 
     async def _pay(self, order: Order) -> Reply:
         if not self.session.can_answer(order.speaker.model, order.call.messages):
@@ -170,8 +170,12 @@ class Caller:
             self.client.stop(RunStopped(objection))
         session = self.session if is_assistant else None
         if wave := self.client.wave:
-            wave.note_try(order.call, order.call_id)
-            if wave.takes(order):
+            call, is_batched = order.call, wave.takes(order)
+            if call.role == "judge" and call.try_number > 1 and (is_batched or wave.is_in_use):
+                # Each pass begins the turn anew, and must not give its judge new tries.
+                before = replace(call, try_number=call.try_number - 1)
+                wave.notes.judge_tries.update([order.call_id, self.id_of(before)])
+            if is_batched:
                 return wave.add(order, self.conversation_id, self.grader_id, self.journal.path)
         try:
             with first.in_flight():
@@ -222,11 +226,11 @@ class Caller:
         at = 0 if call.role == "remedy" else call.turn
         return [content_hash([key, at, call.role, request_hash, call.try_number]) for _, key in self.places]
 
-    def _find(self, call: Call) -> tuple[str, Reply | None]:
-        """The call's id, and its reply if that is paid for."""
+    def _find(self, call: Call) -> tuple[list[str], Reply | None]:
+        """The call's ids, and its reply if that is paid for."""
         ids = self._ids(call)
         found = (journal.find(each) for (journal, _), each in zip(self.places, ids, strict=True))
-        return ids[0], next(filter(None, found), None)
+        return ids, next(filter(None, found), None)
 
 
 def _unwritable(error: OSError) -> str:

@@ -22,6 +22,12 @@ class Order:
     takes_tool_calls: bool
     is_repeat: bool = False
     """The journal has a reply to it already, which could not be read."""
+    shared_ids: tuple[str, ...] = ()
+    """Its ids in the conversations that this one continues, whose replies it shares."""
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.call_id, *self.shared_ids
 
     @property
     def request(self) -> Request:

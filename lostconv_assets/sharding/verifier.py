@@ -25,6 +25,8 @@ class Verifier:
     def __init__(self, launch: Launch, asked: ShardOptions, spending: Spending) -> None:
         self._parent, self._model, self._spending = launch, asked.verify, spending
         self._options = for_verifier(launch.options, asked)
+        if asked.verify:
+            self._options = launch.config.unbatched(self._options, asked.verify)
         self._fresh: dict[str, Verification] = {}
         self.running: ModelRun | None = None
         self.interruption: Interrupted | None = None
@@ -96,7 +98,7 @@ class Verifier:
                 groups.setdefault(settings, []).append(each)
         for settings, group in groups.items():
             run = ModelRun(self._launch(group, settings), str(self._model))
-            run.spending, run.can_be_left = self._spending, False
+            run.spending = self._spending
             yield run
 
     def _launch(self, candidates: Sequence[Candidate], settings: Sequence[str]) -> Launch:

@@ -1,6 +1,5 @@
 """The sensor goes on with a run that was left in a batch."""
 
-from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -35,13 +34,19 @@ def test_it_waits_until_a_batch_has_ended_and_nobody_else_sees_to_it(lostconv, s
     server.release()
     with model_lock(home, next(home.batches.iterdir()).name):
         assert "a run is at work" in tick(instance).skip_message
-    config = Path("lostconv.toml").read_text()
-    configure_server(server, "temperature = 0.5")
-    assert "is not as it was" in tick(instance).skip_message
-    Path("lostconv.toml").write_text(config)
     assert [each.partition_key for each in tick(instance).run_requests] == ["tested"]
     lostconv("batches", "cancel")
     assert tick(instance).run_requests == []
+
+
+@pytest.mark.parametrize("meanwhile", ["cancelled", "edited"])
+def test_its_run_spends_nothing_on_what_is_no_longer_asked_for(lostconv, server, instance, launch, meanwhile):
+    lostconv(*BATCH, "--no-wait")
+    [request] = tick(instance).run_requests
+    lostconv("batches", "cancel") if meanwhile == "cancelled" else write_sums(20)
+    run = launch("evaluate_model", "tested", run_config=request.run_config, tags=request.tags)
+    assert (run.status, len(server.batches), tick(instance).run_requests) == ("FAILURE", 1, [])
+    assert ("has ended" if meanwhile == "cancelled" else "have changed") in run.failures[0]
 
 
 def every_table():
@@ -59,7 +64,10 @@ def every_table():
 def test_its_run_ends_with_the_tables_of_a_live_one(lostconv, server, instance, launch, home, monkeypatch):
     assert lostconv(*BATCH, "--no-wait").code == 1
     [request] = tick(instance).run_requests
-    assert launch("evaluate_model", "tested", run_config=request.run_config).status == "SUCCESS"
+    assert (
+        launch("evaluate_model", "tested", run_config=request.run_config, tags=request.tags).status
+        == "SUCCESS"
+    )
     assert tick(instance).run_requests == []
     assert rows("select count(*), count(distinct launch_id) from launches") == [(2, 1)]
     in_batches = every_table()

@@ -23,7 +23,7 @@ from tests.support.batch_runs import (
     recorded_usd,
     sizes,
 )
-from tests.support.batch_servers import OpenaiServer
+from tests.support.batch_servers import AnthropicServer, OpenaiServer
 from tests.support.provider import Drop, Provider, Status
 from tests.support.sums import forgets, rows, run_arguments, write_sums
 from tests.support.waiting import wait_until
@@ -156,7 +156,7 @@ def test_a_refused_batch_stops_the_run_with_the_cause(lostconv, server, home):
     result = lostconv(*BATCH)
     assert (result.code, server.billed, endings()) == (1, [], {"stopped": 6})
     assert "This account may not." in " ".join(result.err.split())
-    assert list(home.batches.glob("*/*")) == []
+    assert list(home.batches.glob("*/*.batch.json")) == []
 
 
 @at_both
@@ -275,6 +275,7 @@ def test_a_batch_is_given_up_only_once_it_is_gone(lostconv, server):
     assert (result.code, server.billed) == (1, [])
     assert "lostconv batches abandon" in " ".join(result.err.split())
     assert "Gave up" in lostconv("batches", "abandon").out
+    assert lostconv("batches").out.strip() == "No batch is open."
     assert lostconv(*run_arguments()).code == 0
 
 
@@ -308,8 +309,9 @@ def test_a_judge_in_batches_rules_on_equal_answers_once_and_is_not_asked_for_eve
     assert sizes(server) == [1]
 
     server.respond = lambda request: "Hmm." if is_judge(request) else "=Note: Ada."
-    assert judged.run_notes(lostconv, *flags, "--snapshot", "next", n_notes=1).code == 1
-    assert set(endings()) == {"solved", "error"}
+    for _ in range(1 + 2 * 3):  # three tries for each of two conversations
+        assert judged.run_notes(lostconv, *flags, "--snapshot", "next", "--no-wait", n_notes=1).code == 1
+    assert (set(endings()), sizes(server)) == ({"solved", "error"}, [1] * 7)
 
 
 @at_both
@@ -344,3 +346,55 @@ def test_no_header_reaches_the_disk(lostconv, server, home):
     assert {headers.get("x-gateway") for method, path, headers in server.calls if "batches" in path} == {
         "hush-hush"
     }
+
+
+def test_a_last_wave_of_empty_replies_counts_as_it_would_live_in_a_run_that_was_left(lostconv, server):
+    write_sums(3)
+    server.respond = lambda request: "" if len(request.messages) > 4 else forgets(request)
+    assert [lostconv(*BATCH, "--no-wait").code for _ in range(4)] == [1, 1, 1, 0]
+    assert len(server.billed) == 15
+
+
+def test_a_turn_that_two_settings_share_is_labelled_once(lostconv, server, home):
+    configure_server(server, names=("tested", "helper"))
+    server.respond = lambda request: answers(request) if "helper" in request.body["model"] else "Is it 1 or 2"
+    arguments = run_arguments("--setting", "sharded", "--setting", "recap", "--labeller", "helper")
+    assert lostconv(*arguments).code == 0
+    n_live = len(server.billed)
+    shutil.rmtree(home.root)
+    assert lostconv(*arguments, "--helper-delivery", "batch").code == 0
+    assert (sizes(server), len(server.billed)) == ([8], 2 * n_live)
+
+
+def test_a_run_that_a_fault_stopped_keeps_its_budget(lostconv, server):
+    server.on("after_create", lambda batch: server.fail_next_batch(), times=1)
+    assert lostconv(*BATCH, "--budget", 0.45).code == 1
+    assert "stopped" in endings()
+    assert lostconv(*BATCH, "--budget", 0.45).code == 1
+    assert billed_usd(server) <= 0.45 and "budget" in endings()
+
+
+def test_a_batch_whose_record_was_deleted_stays_counted_and_holds_nothing_up(lostconv, server, home):
+    lostconv(*BATCH, "--no-wait", "--budget", 1.2)
+    [record] = home.batches.glob("*/*.batch.json")
+    record.write_text("{")
+    assert "paid for again" in " ".join(lostconv(*BATCH).err.split())
+    record.unlink()
+    assert "does not cover the next call" in " ".join(lostconv(*BATCH, "--budget", 1.2).err.split())
+    assert (sizes(server), list(home.batches.glob("*/*"))) == ([6], [])
+
+
+@pytest.mark.parametrize("server", [AnthropicServer], indirect=True)
+def test_a_batch_that_may_be_another_s_is_not_cancelled(lostconv, server):
+    server.hold()
+    server.on("after_create", lambda batch: Drop(), times=1)
+    lostconv(*BATCH, "--no-wait")
+    result = lostconv("batches", "cancel")
+    assert (result.code, server.batches[0].is_cancelled) == (1, False)
+    assert "provider's console" in " ".join(result.err.split())
+
+
+def test_an_evaluation_with_an_open_run_is_not_forgotten(lostconv, server):
+    lostconv(*BATCH, "--no-wait")
+    result = lostconv("forget", "tested")
+    assert (result.code, "batches cancel tested" in result.err) == (2, True)

@@ -36,9 +36,7 @@ def choose(home: Home, config: Config, names: Collection[str]) -> tuple[list[Bat
 def cancel(home: Home, config: Config, names: Collection[str], watcher: Watcher) -> Iterator[str]:
     """Says what it has done, a line at a time. What a provider has answered by then is billed, and saved."""
     batches, runs = choose(home, config, names)
-    for run in runs:  # first, so that nothing is submitted in their place
-        run.file(home).unlink(missing_ok=True)
-        yield f"The run of {run.model} goes no further."
+    yield from _call_off(home, batches, runs)
     failures = {each.key: on_own_loop(_cancel(home, each)) for each in batches}
     for folder in dict.fromkeys(each.folder for each in batches):
         own = [each for each in batches if each.folder == folder and not failures[each.key]]
@@ -53,13 +51,14 @@ def cancel(home: Home, config: Config, names: Collection[str], watcher: Watcher)
                     f"Ended {', '.join(each.name for each in own)}. Saved {spending.n_calls:,} replies, "
                     f"which cost {dollars(spending.cost_usd)}."
                 )
-    if unreached := [str(tracker.out_of_reach(e, failure)) for e in batches if (failure := failures[e.key])]:
-        raise LostconvError("\n".join(["Some batches were not cancelled.", *unreached]))
+    if causes := list(filter(None, failures.values())):
+        raise LostconvError("\n".join(["Some batches are not cancelled yet.", *causes]))
 
 
 def abandon(home: Home, config: Config, names: Collection[str]) -> Iterator[str]:
     """Only those whose replies cannot be had. Their requests are paid for again if a run needs them."""
-    for batch in choose(home, config, names)[0]:
+    batches, runs = choose(home, config, names)
+    for batch in batches:
         seen = on_own_loop(tracker.glance(home, batch))
         is_gone = isinstance(seen, Failure) and seen.kind == "model"  # as a 404 is read
         if not (batch.name in names or is_gone):
@@ -67,19 +66,39 @@ def abandon(home: Home, config: Config, names: Collection[str]) -> Iterator[str]
             continue
         try:
             with model_lock(home, batch.folder):
+                own_runs = [e for e in runs if (e.folder, e.ledger) == (batch.folder, batch.ledger)]
+                yield from _call_off(home, [], [each for each in own_runs if each.file(home).exists()])
+                on_own_loop(_cancel(home, batch))  # in case the provider is at work on it after all
                 tracker.close(home, batch, doubtful_usd=batch.worst_usd)
         except Timeout:
             raise LostconvError(f"A run of {batch.model} is at work. Stop it first.") from None
         yield f"Gave up {batch.name}. It may have cost {dollars(batch.worst_usd)}, which its budget counts."
 
 
-async def _cancel(home: Home, batch: Batch) -> Failure | None:
+def _call_off(home: Home, batches: list[Batch], runs: list[OpenRun]) -> Iterator[str]:
+    """It comes first, so that nothing is submitted in the place of a cancelled batch."""
+    for batch in batches:
+        batch.file(home, "cancel.mark").touch()
+    for run in runs:
+        run.file(home).unlink(missing_ok=True)
+        yield f"The run of {run.model} goes no further."
+
+
+async def _cancel(home: Home, batch: Batch) -> str | None:
+    """Why it could not be cancelled."""
     try:
         async with tracker.service_of(batch.speaker.model) as service:
-            if batch_id := batch.batch_id or (await tracker.look_up(home, batch, service)).batch.batch_id:
-                await service.cancel(batch_id)
+            seen = await tracker.look_up(home, batch, service)
+            if seen.batch.batch_id:
+                await service.cancel(seen.batch.batch_id)
+            elif seen.is_undecided:
+                return (
+                    f"The provider never confirmed {batch.name}, and a batch of its size "
+                    f"({len(batch.call_ids):,} requests) is running that may be someone else's. If that one "
+                    "is yours, cancel it in the provider's console. Then run this again."
+                )
     except tracker.UNREACHED as error:
-        return tracker.failure_of(error)
+        return str(tracker.out_of_reach(batch, tracker.failure_of(error)))
     return None
 
 
@@ -87,7 +106,6 @@ async def _collect(home: Home, config: Config, folder: str, keys: set[str], watc
     pool = ModelPool(home, Budget(0.0), watcher.warn)
     client = Client(pool, home.journal / folder, None, Spending(), watcher.warn)
     under_way = UnderWay(home, config, client, Wave(pool, client.folder, home.batches / folder), watcher)
-    under_way.is_called_off = lambda: True
     keys &= under_way.batches.keys()
     watcher.begin("Waiting for the provider to stop", under_way.n_requests(keys))
     try:

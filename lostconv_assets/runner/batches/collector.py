@@ -42,11 +42,15 @@ class Collector:
         self._held: list[tuple[Order, QueuedCall]] = []
         self.spent_usd = self.doubtful_usd = 0.0
         self.n_replies = 0
+        self._has_an_answer = False
 
     async def collect(self, service: BatchService, is_cancelled: bool) -> None:
         """Raises HttpError or NoReply, with nothing changed, if the results cannot be had."""
         home, batch = self._home, self._batch
         assert batch.batch_id
+        first, answering = self._client.first_replies(self._speaker), self._wave.notes.answering
+        if (speaker := f"{self._speaker.role}-{self._speaker.speaker_id}") in answering:
+            first.has_answered = True  # in a wave that an earlier command collected
         with scratch_file(home.batches / batch.folder) as file:
             starts = await _download(service, batch, file)
             last_use = {queued.journal: number for number, queued in enumerate(batch.calls(home))}
@@ -58,10 +62,13 @@ class Collector:
                     if last_use[queued.journal] == number:
                         self._close(queued.journal)
                     await asyncio.sleep(0)
+                if self._has_an_answer:  # a batch has no order in time, so a streak in it shows nothing
+                    first.answered()
                 self._release_held()
             finally:
                 for name in list(self._journals):
                     self._close(name)
+        (answering.add if first.has_answered else answering.discard)(speaker)
         for name in last_use:
             if (warning := store_calls(home, self._client.folder / name)) and self._client.warn:
                 self._client.warn(warning)
@@ -74,10 +81,11 @@ class Collector:
             return
         self.n_replies += 1
         self.spent_usd += reply.cost_usd or 0.0
-        caller = self._caller(queued)
+        caller, cause = self._caller(queued), order.why_no_answer(reply)
+        self._has_an_answer |= not cause and reply.finish_reason in ("stop", "length")
         if caller.journal.find(queued.call_id) != reply or queued.is_repeat:
             # One with no answer may be held back first, so it always has the id that it would have then.
-            order = replace(order, is_repeat=True) if order.why_no_answer(reply) else order
+            order = replace(order, is_repeat=True) if cause else order
             try:
                 await caller.accept(
                     order, reply, content_hash([self._batch.key, number]), self._batch.created_at
@@ -88,9 +96,8 @@ class Collector:
                 if caller.journal.has_failed:
                     raise
         self._wave.deliver(queued)
-        if order.is_unreadable(reply):
-            detail = str(order.why_no_answer(reply))
-            self._wave.notes.setbacks[queued.call_id] = Setback(kind="unreadable", detail=detail)
+        if self._client.retries_unreadable and order.is_unreadable(reply):  # or each wave would retry it
+            self._wave.notes.setbacks[queued.call_id] = Setback(kind="unreadable", detail=str(cause))
 
     async def _reply(self, order: Order, outcome: "Outcome") -> Reply | Failure:
         model, request, price = self._speaker.model, order.request, self._route.price

@@ -2,47 +2,34 @@
 
 from lostconv_assets.calls import on_own_loop
 from lostconv_assets.config.file import Config
-from lostconv_assets.errors import LostconvError
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
 from lostconv_assets.llm.failures import Failure
 from lostconv_assets.runner.batches import tracker
-from lostconv_assets.runner.batches.open_runs import is_attended, run_key, speakers_id
+from lostconv_assets.runner.batches.open_runs import is_attended
 from lostconv_assets.runner.batches.records import Batch, OpenRun, open_batches, open_runs
-from lostconv_assets.runner.launch import Launch
-from lostconv_assets.runner.specification import RunSpec
-from lostconv_assets.runner.watcher import Watcher
 
 
-def due_runs(home: Home, config: Config, watcher: Watcher) -> tuple[list[tuple[OpenRun, str]], list[str]]:
+def due_runs(home: Home, config: Config) -> tuple[list[tuple[OpenRun, str]], list[str]]:
     """Each with a hash of what it has to collect; and why the others are not due. It changes nothing."""
     due, reasons, batches = [], [], open_batches(home, config)
     for run in open_runs(home):
         holding = [each for each in batches if each.ledger == run.ledger]
         own = [each for each in batches if each.folder == run.folder]
         own = [each for each in own if each in holding] or own
-        if is_attended(home, run.folder):
-            reason: str | None = "a run is at work on it."
+        if run.pause:
+            reason: str | None = f"only `lostconv run` goes on with it. {run.pause}"
+        elif is_attended(home, run.folder):
+            reason = "a run is at work on it."
         elif holding and not own:
             reason = "the batches of other models hold its budget."
         else:
-            reason = _why_unlike(run, home, config, watcher) or _why_not_over(home, own)
+            reason = _why_not_over(home, own)
         if reason:
             reasons.append(f"{run.model}: {reason}")
         else:
             due.append((run, content_hash([run.started_at.isoformat(), *(each.key for each in own)])))
     return due, reasons
-
-
-def _why_unlike(run: OpenRun, home: Home, config: Config, watcher: Watcher) -> str | None:
-    """Nobody has asked to pay for another model, nor for this one with a new budget."""
-    try:
-        launch = Launch(RunSpec(options=run.options, config=config, home=home), watcher)
-        if (run_key(run.model, launch.options), speakers_id(launch, run.model)) == (run.key, run.speakers_id):
-            return None
-    except LostconvError as error:
-        return str(error)
-    return "lostconv.toml is not as it was when its run began. Go on with `lostconv run`."
 
 
 def _why_not_over(home: Home, batches: list[Batch]) -> str | None:

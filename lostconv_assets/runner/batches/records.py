@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, cast
+from typing import Any, Literal, Self, TypeVar, cast, get_args
 
 from lostconv_assets.calls import Call
 from lostconv_assets.config.file import Config
@@ -19,6 +19,7 @@ from lostconv_assets.runner.speakers import Speaker
 from lostconv_assets.store.documents import Document
 
 HEADER_KEYS = ("extra_headers", "headers")
+BatchFile = Literal["batch.json", "calls.jsonl", "lines.jsonl", "cancel.mark"]
 Kind = TypeVar("Kind", bound=Document)
 
 
@@ -78,7 +79,7 @@ class Batch(Document):
     def name(self) -> str:
         return self.batch_id or self.key
 
-    def file(self, home: Home, suffix: Literal["batch.json", "calls.jsonl", "lines.jsonl"]) -> Path:
+    def file(self, home: Home, suffix: BatchFile) -> Path:
         return batch_file(home, self.folder, self.ledger, self.key, suffix)
 
     def saved(self, home: Home, **changes: object) -> Self:
@@ -98,13 +99,26 @@ class Batch(Document):
         except (FileNotFoundError, ValueError):
             raise LostconvError(
                 f"{path} is missing or damaged, so the replies of the batch {self.name} cannot be placed. "
-                "Restore it, or give the batch up with `lostconv batches abandon`."
+                f"Restore it, or give the batch up with `lostconv batches abandon {self.name}`."
             ) from None
 
     def remove(self, home: Home) -> None:
-        self.file(home, "batch.json").unlink(missing_ok=True)
-        self.file(home, "calls.jsonl").unlink(missing_ok=True)
-        self.file(home, "lines.jsonl").unlink(missing_ok=True)
+        for suffix in get_args(BatchFile):  # the record first, since it is what needs the others
+            self.file(home, suffix).unlink(missing_ok=True)
+
+    def is_called_off(self, home: Home) -> bool:
+        """Whether `lostconv batches cancel` has named it, perhaps before the provider had."""
+        return self.file(home, "cancel.mark").exists()
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return super().read(path)
+        except LostconvError as error:
+            raise LostconvError(
+                f"{error} It records a batch that the provider bills; without it, those requests are paid "
+                "for again."
+            ) from None
 
 
 class Setback(Record):
@@ -120,22 +134,27 @@ class WaveNotes(Record):
 
     setbacks: dict[str, Setback] = {}
     """By call."""
-    judge_retries: set[str] = set()
-    """The calls that asked a judge again."""
+    judge_tries: set[str] = set()
+    """The calls to a judge that had to be asked more than once."""
+    answering: set[str] = set()
+    """The speakers, each as role and id, whose set-up has proved sound."""
     most_requests: dict[str, int] = {}
     """By speaker: how many may be under way at once, after the provider refused more."""
 
 
 class OpenRun(Document):
-    """A launch's work on one model, which goes on across commands until no batch is left to wait for."""
+    """A launch's work on one model, which goes on across commands until it is done or out of money."""
 
     key: str
     folder: str
     ledger: str
     model: str
     options: RunOptions
-    speakers_id: str
-    """Hashes the settings of its models, which lostconv.toml may have changed since."""
+    plan_id: str
+    """Hashes what it is to pay for. Its files may have changed since."""
+    evaluation_ids: list[str]
+    pause: str | None = None
+    """What stopped it, if that is for a person to see to. The sensor then leaves it alone."""
     started_at: datetime
     notes: WaveNotes = WaveNotes()
 
@@ -156,14 +175,16 @@ def open_batches(home: Home, config: Config | None = None, folder: str = "*") ->
     )
 
 
-def open_runs(home: Home) -> list[OpenRun]:
-    return sorted(_read_all(OpenRun, home.batches.glob("*/*.run.json")), key=lambda each: each.started_at)
+def open_runs(home: Home, key: str = "*") -> list[OpenRun]:
+    return sorted(
+        _read_all(OpenRun, home.batches.glob(f"*/*.{key}.run.json")), key=lambda each: each.started_at
+    )
 
 
 def remove_drafts(home: Home, folder: str) -> None:
     """The files of batches that a kill left without a record. The caller holds the model's lock."""
-    for path in (home.batches / folder).glob("*.jsonl"):
-        if not path.with_suffix("").with_suffix(".batch.json").exists():
+    for path in (home.batches / folder).glob("[!.]*.*.*"):
+        if path.suffix != ".json" and not path.with_suffix("").with_suffix(".batch.json").exists():
             path.unlink()
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import count, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from lostconv_assets.errors import RunStopped
+from lostconv_assets.errors import Interrupted, RunStopped
 from lostconv_assets.llm.advice import stop_for
 from lostconv_assets.llm.batches.choice import service_for
 from lostconv_assets.llm.batches.service import BatchService
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 MOST_TRIES = 6
 TOO_LARGE = 413
+CANCELLED = "The batch was cancelled. The replies that it had are saved; run again to go on."
 Answer = TypeVar("Answer")
 
 
@@ -205,6 +206,8 @@ class Submitter:
         for n_tries in count(1):
             if self._pool.stopped:
                 raise self._pool.stopped.with_traceback(None)
+            if batch.is_called_off(self._launch.home):
+                raise Interrupted(CANCELLED)
             try:
                 return await step()
             except (HttpError, NoReply) as error:

@@ -37,6 +37,8 @@ class Sighting:
     status: Status | None = None
     """None while it is not known whether it arrived."""
     never_arrived: bool = False
+    is_undecided: bool = False
+    """One that is running may be it."""
 
     @property
     def is_over(self) -> bool:
@@ -51,7 +53,7 @@ async def look_up(home: Home, batch: Batch, service: BatchService) -> Sighting:
         others = [each.batch_id for each in open_batches(home) if each.batch_id and each.key != batch.key]
         search, now = await service.find(submission_of(home, batch), batch.since, others), datetime.now(UTC)
         if search.is_undecided:
-            return Sighting(batch)
+            return Sighting(batch, is_undecided=True)
         if search.batch_id is None:
             missed_at = batch.missed_at or now
             is_late = (now - missed_at).total_seconds() >= TIME_TO_APPEAR * _unit_seconds(batch)
@@ -95,6 +97,11 @@ def close(home: Home, batch: Batch, spent_usd: float = 0.0, doubtful_usd: float 
     batch.remove(home)
 
 
+def write_off_unrecorded(home: Home, budget: Budget) -> None:
+    """Nothing would ever free what is held for a batch whose record was deleted."""
+    budget.write_off_holds(lambda key: not any(home.batches.glob(f"*/*.{key}.batch.json")))
+
+
 async def pause(batch: Batch, n_polls: int) -> None:
     steps = min(FIRST_POLL * POLL_GROWTH ** min(n_polls, 50), LONGEST_POLL)
     await asyncio.sleep(max(steps * _unit_seconds(batch), SHORTEST_POLL_SECONDS))
@@ -105,7 +112,7 @@ def out_of_reach(batch: Batch, failure: Failure) -> RunStopped:
         "Run again to go on with it."
         if failure.kind in PASSING
         else "Run again with the key that submitted it. If the provider no longer has it, give it up with "
-        "`lostconv batches abandon`."
+        f"`lostconv batches abandon {batch.name}`."
     )
     return RunStopped(
         f"The batch {batch.name} of {batch.speaker.model.name} cannot be reached ({failure.detail}). {cure}"

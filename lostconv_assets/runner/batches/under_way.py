@@ -16,7 +16,7 @@ from lostconv_assets.llm.transport import HttpError, NoReply
 from lostconv_assets.runner.batches import tracker
 from lostconv_assets.runner.batches.collector import Collector
 from lostconv_assets.runner.batches.records import Batch, open_batches, remove_drafts
-from lostconv_assets.runner.batches.submitter import refusal_of
+from lostconv_assets.runner.batches.submitter import CANCELLED, refusal_of
 from lostconv_assets.runner.batches.wave import Wave
 from lostconv_assets.runner.caller import Client
 from lostconv_assets.runner.watcher import Watcher
@@ -28,7 +28,6 @@ MOST_FAILED_POLLS = 20
 MOST_LOST_SUBMISSIONS = 3
 REGROWTH = 1.5
 """Of a wave that the provider's queue has cut, each time that one goes through."""
-CANCELLED = "The batch was cancelled. The replies that it had are saved; run again to go on."
 
 
 class UnderWay:
@@ -111,13 +110,14 @@ class UnderWay:
         self._n_lost = 0
         self._watcher.advance(status.n_done - self._n_done.get(batch.key, 0))
         self._n_done[batch.key] = status.n_done
-        if status.is_cancelled:
+        is_called_off = self.is_called_off() or batch.is_called_off(self._home)
+        if status.is_cancelled or is_called_off:
             self._cancelled.add(batch.key)
         if status.refusal:
             self._drop_refused(batch, diagnose(status.refusal, None))
         elif status.has_ended:
             await self._collect(batch, service, status.is_cancelled)
-        elif self.is_called_off() and not status.is_cancelled:  # it was being submitted at the time
+        elif is_called_off and not status.is_cancelled:  # it was being submitted at the time
             await service.cancel(batch.batch_id)
         if status.has_ended:
             with suppress(HttpError, NoReply):
@@ -136,6 +136,8 @@ class UnderWay:
             )
 
     def _drop_lost(self, batch: Batch) -> None:
+        if batch.is_called_off(self._home):
+            self._cancelled.add(batch.key)
         self._drop(batch)
         self._n_lost += 1
         if self._n_lost >= MOST_LOST_SUBMISSIONS:

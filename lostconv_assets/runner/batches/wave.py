@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from lostconv_assets.calls import Call
-from lostconv_assets.errors import AwaitingBatch, Fault, Rejected, Unreadable
+from lostconv_assets.errors import AwaitingBatch, Fault, Rejected, RunStopped, Unreadable
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.records import Reply
 from lostconv_assets.runner.batches.records import QueuedCall, WaveNotes
@@ -34,7 +34,8 @@ class Wave:
         """The keys of the batches that this pass needs."""
         self.has_halted = False
         """Whether a conversation of this pass waits for a batch."""
-        self._has_batched = False
+        self.is_in_use = False
+        """Whether the run has batches at all."""
         self._unclaimed: dict[Place, str] = {}
         self._queued: set[str] = set()
         self._spools: dict[tuple[str, str], tuple[Speaker, IO[bytes]]] = {}
@@ -53,19 +54,22 @@ class Wave:
 
     def takes(self, order: Order) -> bool:
         """A live run too must not pay for what a batch is answering."""
-        return order.speaker.model.delivery == "batch" or order.call_id in self.under_way
+        return order.speaker.model.delivery == "batch" or any(each in self.under_way for each in order.ids)
 
     def add(self, order: Order, conversation_id: str, grader_id: str | None, journal: Path) -> Reply:
         """Raises AwaitingBatch, unless an earlier wave has shown that the request has no answer."""
-        if key := self.under_way.get(order.call_id):
+        stopped = self._pool.stopped
+        if key := next(filter(None, map(self.under_way.get, order.ids)), None):
             self.awaited.add(key)
+            if type(stopped) is RunStopped:  # a fault, which may be that the batch is out of reach
+                raise stopped.with_traceback(None)
         elif reply := self._known_outcome(order, conversation_id):
             return reply
-        elif self._pool.stopped:
-            raise self._pool.stopped.with_traceback(None)
-        elif order.call_id not in self._queued:
+        elif stopped:
+            raise stopped.with_traceback(None)
+        elif self._queued.isdisjoint(order.ids):
             self._queue(order, conversation_id, grader_id, journal)
-        self.has_halted = self._has_batched = True
+        self.has_halted = self.is_in_use = True
         raise self._halt.with_traceback(None)
 
     def queues(self) -> Iterator[tuple[Speaker, Iterator[QueuedCall]]]:
@@ -83,11 +87,6 @@ class Wave:
         """Whether a reply from the journal is one that a batch has just brought."""
         place = (conversation_id, call.role, call.turn)
         return self._unclaimed.get(place) == call_id and bool(self._unclaimed.pop(place))
-
-    def note_try(self, call: Call, call_id: str) -> None:
-        """Each pass starts a conversation's turn anew, and must not give its judge new tries."""
-        if self._has_batched and call.role == "judge" and call.try_number > 1:
-            self.notes.judge_retries.add(call_id)
 
     def _known_outcome(self, order: Order, conversation_id: str) -> Reply | None:
         name, call = order.speaker.model.name, order.call

@@ -1,17 +1,16 @@
 """Repeats a pass over a plan, with a wave of batches between, until no conversation waits for one."""
 
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 
-from lostconv_assets.errors import AwaitingBatch, BudgetHeld, Interrupted, RunStopped
+from lostconv_assets.errors import AwaitingBatch, BudgetHeld, BudgetSpent, Interrupted, RunStopped
 from lostconv_assets.llm.budget import dollars
 from lostconv_assets.runner.batches import tracker
-from lostconv_assets.runner.batches.open_runs import is_attended, run_key, speakers_id
-from lostconv_assets.runner.batches.records import Batch, OpenRun, open_batches, open_runs
-from lostconv_assets.runner.batches.submitter import Submitter
-from lostconv_assets.runner.batches.under_way import CANCELLED, UnderWay
+from lostconv_assets.runner.batches.open_runs import is_attended, open_run
+from lostconv_assets.runner.batches.records import Batch, OpenRun, open_batches
+from lostconv_assets.runner.batches.submitter import CANCELLED, Submitter
+from lostconv_assets.runner.batches.under_way import UnderWay
 from lostconv_assets.runner.batches.wave import GO_ON
 from lostconv_assets.runner.caller import Client
 from lostconv_assets.runner.jobs import Job
@@ -35,34 +34,23 @@ class Waves:
         self._under_way = UnderWay(launch.home, launch.config, client, client.wave, launch.watcher)
         self._run: OpenRun | None = None
         self._needed: set[str] = set()
-        self._has_looked_back = False
+        self._has_looked_back = self._is_at_work = False
 
     def keep_open(self, has_batches: bool) -> None:
         """From now on the same command, or the sensor, can go on with this run if it is left or killed."""
-        home, launch = self._home, self._launch
-        key = run_key(self._model, launch.options)
-        earlier = next((e for e in open_runs(home) if (e.folder, e.key) == (self._folder, key)), None)
-        if not (earlier or has_batches):
-            return
-        self._wave.notes = earlier.notes if earlier else self._wave.notes
-        run = self._run = OpenRun(
-            key=key,
-            folder=self._folder,
-            ledger=launch.spec.ledger,
-            model=self._model,
-            options=launch.options,
-            speakers_id=speakers_id(launch, self._model),
-            started_at=earlier.started_at if earlier else datetime.now(UTC),
-            notes=self._wave.notes,
-        )
-        run.write(run.file(home))
-        if earlier and earlier.ledger != run.ledger:
-            earlier.file(home).unlink(missing_ok=True)
-        self._under_way.is_called_off = lambda: not run.file(home).exists()
-        self._under_way.save_notes = self._save_notes
+        if run := open_run(self._launch, self._model, has_batches):
+            self._run, self._wave.notes, self._wave.is_in_use = run, run.notes, True
+            self._under_way.is_called_off = lambda: not run.file(self._home).exists()
+            self._under_way.save_notes = self._save_notes
+            tracker.write_off_unrecorded(self._home, self._launch.budget)
 
     def repeat(self, one_pass: Callable[[], None]) -> None:
         """After a stop there is one more pass, which stores the reason with each conversation."""
+        self._is_at_work = True
+        self._repeat(one_pass)
+        self._is_at_work = False
+
+    def _repeat(self, one_pass: Callable[[], None]) -> None:
         if self._under_way.batches and not self._has_looked_back:
             self._do("Collecting earlier batches", None, self._under_way.look_once)
         self._has_looked_back, n_recovered = True, None
@@ -86,12 +74,17 @@ class Waves:
             self._wait()
 
     def close(self) -> None:
-        """A run stays open only while there is a batch to wait for."""
+        """A run stays open until it is done or out of money."""
         self._wave.begin()
         batches = open_batches(self._home, folder=self._folder)
         own = [e for e in batches if e.key in self._needed or e.ledger == self._launch.spec.ledger]
-        if self._run and not (own or isinstance(self._pool.stopped, BudgetHeld | AwaitingBatch)):
-            self._run.file(self._home).unlink(missing_ok=True)
+        stopped = self._pool.stopped or (RunStopped("It was broken off.") if self._is_at_work else None)
+        if self._run and not (own or isinstance(stopped, BudgetHeld | AwaitingBatch)):
+            if stopped and not isinstance(stopped, BudgetSpent):
+                self._run = self._run.model_copy(update={"pause": str(stopped)})
+                self._save_notes()
+            else:
+                self._run.file(self._home).unlink(missing_ok=True)
         if own:
             picks_up = (
                 "The same command, or `lostconv ui`," if self._run else f"The next run of {self._model}"
@@ -159,8 +152,7 @@ class Waves:
             return [each for each in open_batches(self._home) if each.ledger == self._launch.spec.ledger]
 
         if not (first := holders()):
-            if self._launch.budget.held_usd():  # their records are gone, so nothing will free it
-                raise stop
+            tracker.write_off_unrecorded(self._home, self._launch.budget)
             return
         for n_polls in count():
             async with self._pool.until_stopped():
