@@ -108,7 +108,8 @@ class Caller:
         if reply and not (may_retry and order.is_unreadable(reply)):
             self.client.spending.n_recovered_replies += speaker.role == "assistant" and not is_new
         else:
-            reply = self.release_held(order) or await self._pay(order)
+            shared = wave.ruling(speaker, call) if wave else None
+            reply = shared or self.release_held(order) or await self._pay(order)
         if order.is_unreadable(reply):
             self.client.unreadable_calls.add(call_id)
             raise Unreadable(f"{order.why_no_answer(reply)} To pay for it again, add --retry-unreadable.")

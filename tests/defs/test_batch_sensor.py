@@ -1,6 +1,5 @@
 """The sensor goes on with a run that was left in a batch."""
 
-
 import dagster as dg
 import pytest
 

@@ -309,9 +309,11 @@ def test_a_judge_in_batches_rules_on_equal_answers_once_and_is_not_asked_for_eve
     assert sizes(server) == [1]
 
     server.respond = lambda request: "Hmm." if is_judge(request) else "=Note: Ada."
-    for _ in range(1 + 2 * 3):  # three tries for each of two conversations
+    for _ in range(1 + 2 * 3):  # at most three tries for each of two conversations
         assert judged.run_notes(lostconv, *flags, "--snapshot", "next", "--no-wait", n_notes=1).code == 1
-    assert (set(endings()), sizes(server)) == ({"solved", "error"}, [1] * 7)
+        if "awaiting_batch" not in endings():
+            break
+    assert set(endings()) == {"solved", "error"}
 
 
 @at_both

@@ -95,7 +95,7 @@ class Collector:
             except RunStopped:  # the rest is paid for all the same
                 if caller.journal.has_failed:
                     raise
-        self._wave.deliver(queued)
+        self._wave.deliver(queued, self._speaker, reply)
         if self._client.retries_unreadable and order.is_unreadable(reply):  # or each wave would retry it
             self._wave.notes.setbacks[queued.call_id] = Setback(kind="unreadable", detail=str(cause))
 

@@ -7,6 +7,7 @@ from typing import IO
 
 from lostconv_assets.calls import Call
 from lostconv_assets.errors import AwaitingBatch, Fault, Rejected, RunStopped, Unreadable
+from lostconv_assets.hashing import content_hash
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.records import Reply
 from lostconv_assets.runner.batches.records import QueuedCall, WaveNotes
@@ -37,6 +38,7 @@ class Wave:
         self.is_in_use = False
         """Whether the run has batches at all."""
         self._unclaimed: dict[Place, str] = {}
+        self._rulings: dict[str, Reply] = {}
         self._queued: set[str] = set()
         self._spools: dict[tuple[str, str], tuple[Speaker, IO[bytes]]] = {}
         self._halt = AwaitingBatch(GO_ON)
@@ -77,11 +79,17 @@ class Wave:
             file.seek(0)
             yield speaker, map(QueuedCall.of, file)
 
-    def deliver(self, queued: QueuedCall) -> None:
+    def deliver(self, queued: QueuedCall, speaker: Speaker, reply: Reply) -> None:
         """Its reply is now in the journal."""
         self.notes.setbacks.pop(queued.call_id, None)
         if queued.role in REPLAYED_ROLES:
             self._unclaimed[queued.conversation_id, queued.role, queued.turn] = queued.call_id
+        elif queued.role == "judge" and reply.text.strip():
+            self._rulings[_question(speaker, queued.order(speaker).call)] = reply
+
+    def ruling(self, speaker: Speaker, call: Call) -> Reply | None:
+        """Of conversations with one answer, the one whose request went may not be the first to come back."""
+        return self._rulings.get(_question(speaker, call)) if self._rulings and call.role == "judge" else None
 
     def claim(self, call: Call, call_id: str, conversation_id: str) -> bool:
         """Whether a reply from the journal is one that a batch has just brought."""
@@ -124,6 +132,10 @@ class Wave:
             self._spools[key] = speaker, scratch_file(self._own_folder)
         self._spools[key][1].write(queued.line())
         self._queued.add(order.call_id)
+
+
+def _question(speaker: Speaker, call: Call) -> str:
+    return content_hash([speaker.speaker_id, call.messages, call.try_number])
 
 
 def scratch_file(folder: Path) -> IO[bytes]:
