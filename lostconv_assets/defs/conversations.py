@@ -26,7 +26,7 @@ from lostconv_assets.defs.steps import (
 )
 from lostconv_assets.errors import InputError, Interrupted
 from lostconv_assets.regression.sides import is_check
-from lostconv_assets.runner.batches.open_runs import going_on
+from lostconv_assets.runner.batches.open_runs import OPEN_RUN_TAG, going_on, require_open
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.launch_records import Kind, last_runs, recorded
 from lostconv_assets.runner.model_run import ModelRun
@@ -138,6 +138,9 @@ def _work(context: dg.AssetExecutionContext, run: ModelRun) -> Outcome:
         recorded(run, kind, context.run.run_id),
         heeding_termination(context.instance, run_ids, run.interrupt),
     ):
+        if key := tags.get(OPEN_RUN_TAG):
+            run.hold()
+            require_open(run.launch, run.plan, key)
         if plays:
             run.simulate()
         if is_selected(context, EXTRACTED_ANSWERS.name):

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -100,7 +101,10 @@ def test_a_model_that_waits_for_another_run_holds_up_no_other(lostconv, home):
         home.locks.mkdir(parents=True, exist_ok=True)
         with FileLock(home.locks / f"{run.plan.model_folder}.lock", thread_local=False) as other_run:
             provider.respond = lambda request: (other_run.release(), adds_up(request))[1]
+            (gives_up := threading.Timer(30, other_run.release)).start()
             assert lostconv(*launch("--setting", "full", models="ab")).code == 0
+            assert gives_up.is_alive()
+            gives_up.cancel()
     assert provider.requests[0].body["model"] == "b"
 
 
