@@ -5,6 +5,7 @@ from typing import Any
 
 import dagster as dg
 import polars as pl
+from duckdb import DuckDBPyConnection
 
 from lostconv_assets.defs.resources import Warehouse
 from lostconv_assets.defs.steps import AnyContext, Event, checked, explaining_failure
@@ -36,12 +37,13 @@ SPECS = [
 @dg.multi_asset_check(name="simulator_checks", specs=SPECS, can_subset=True)
 def checks(context: dg.AssetCheckExecutionContext, lostconv_warehouse: Warehouse) -> Iterator[Any]:
     with explaining_failure(context):
-        yield from results(context, lostconv_warehouse)
+        with lostconv_warehouse.get_connection() as connection:
+            found = list(results(context, connection))
+        yield from found
 
 
-def results(context: AnyContext, warehouse: Warehouse) -> Iterator[Event]:
-    with warehouse.get_connection() as connection:
-        audit = fetch_frame(connection, f"select * from {ASSET} where is_latest_grading order by all")
+def results(context: AnyContext, connection: DuckDBPyConnection) -> Iterator[Event]:
+    audit = fetch_frame(connection, f"select * from {ASSET} where is_latest_grading order by all")
     for check in SPECS:
         rate, most, _ = THRESHOLDS[check.name]
         measured = audit.drop_nulls(rate)

@@ -27,6 +27,16 @@ class KeptOpenEventLog(SqliteEventLogStorage):
     def _engines(self) -> dict[str, sqlalchemy.Engine]:
         return {}
 
+    @cached_property
+    def _tables_found(self) -> set[str]:
+        return set()
+
+    def has_table(self, table_name: str) -> bool:
+        """Dagster asks at each materialization, through a new engine."""
+        if table_name not in self._tables_found and super().has_table(table_name):
+            self._tables_found.add(table_name)
+        return table_name in self._tables_found
+
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
         with self._db_lock:

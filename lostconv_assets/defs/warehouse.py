@@ -97,6 +97,7 @@ def published(context: dg.AssetExecutionContext, launcher: Launcher, warehouse: 
     with warehouse.get_connection() as connection:
         schemas = _schemas(connection)
         shown = {name: shown_of(connection, name) for name in publication.row_counts}
+        audited = list(audit.results(context, connection))
     for name in publication.row_counts:
         metadata = {
             "dagster/row_count": publication.row_counts[name],
@@ -107,7 +108,7 @@ def published(context: dg.AssetExecutionContext, launcher: Launcher, warehouse: 
     for name in sorted({*publication.row_counts, *publication.broken} - {each.name for each in sql_models()}):
         causes = [publication.broken[name]] if name in publication.broken else []
         yield checked(context, _is_built(dg.AssetKey(name)), causes, dg.AssetCheckSeverity.ERROR)
-    yield from audit.results(context, warehouse)
+    yield from audited
 
 
 def _schemas(connection: DuckDBPyConnection) -> dict[str, dg.TableSchema]:

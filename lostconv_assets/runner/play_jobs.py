@@ -111,7 +111,7 @@ class ChunkInPlay:
         self._calls = ChunkCalls(client, self._chunk, self._base, speakers, grading.grader_id)
         translator = condition.user.translator
         self._translated = translations[translator.translator_id].find if translator else None
-        self._is_changed = False
+        self._warn, self._is_changed = client.warn, False
 
     def jobs(self, pending: list[Selected]) -> list[Job]:
         return then([partial(self._play, selected) for selected in pending], self._finish)
@@ -203,3 +203,6 @@ class ChunkInPlay:
         if self._is_changed:
             self._chunk.write(conversations, self._base)
         self._book.write(conversations, is_whole)
+        # Now, while other calls are in flight, and not for all chunks once the last has come back.
+        if (warning := self._chunk.store_calls()) and self._warn:
+            self._warn(warning)

@@ -1,10 +1,14 @@
 """A model run in words, for the terminal and the UI alike."""
 
+from collections.abc import Iterator
 from typing import Protocol
 
 from lostconv_assets.runner.caller import Spending
+from lostconv_assets.runner.chunk import Chunk
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.plan import Plan
+from lostconv_assets.runner.stored import StoredConversation
+from lostconv_assets.store.parquet import read_frame
 
 SAMPLE_CHARACTERS = 1_500
 
@@ -38,9 +42,16 @@ def describe_spending(run: Spender) -> str:
     return f"Made {spending.n_calls:,} calls for ${spending.known_cost_usd:,.4f}{unpriced}."
 
 
+def _first_conversations(chunk: Chunk) -> Iterator[StoredConversation]:
+    """The rest of a chunk, which can be large, is read only if the first will not do."""
+    for n_rows in (1, None):
+        frame = read_frame(chunk.transcripts, n_rows=n_rows)
+        yield from map(StoredConversation.of, [] if frame is None else frame.iter_rows(named=True))
+
+
 def sample_transcript(plan: Plan) -> str:
     for condition in sorted(plan.conditions, key=lambda each: not each.setting.is_multi_turn):
-        for stored in plan.chunk(condition, 1).read():
+        for stored in _first_conversations(plan.chunk(condition, 1)):
             if stored.turns:
                 exchanges = [
                     f"User: {turn.user_message[:SAMPLE_CHARACTERS]}\n"

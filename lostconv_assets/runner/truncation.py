@@ -1,10 +1,19 @@
 """Finds stored conversations that Ollama cut short before it was told not to."""
 
+from functools import partial
+
+from pydantic import BaseModel
+
 from lostconv_assets.llm.ids import OLLAMA, split_id
 from lostconv_assets.llm.tokens import is_too_few
 from lostconv_assets.runner.chunk import Chunk
 from lostconv_assets.runner.plan import Plan
+from lostconv_assets.store.digests import digest_of
 from lostconv_assets.store.journal import read_journal
+
+
+class Truncated(BaseModel):
+    n_conversations: int
 
 
 def truncation_warning(plan: Plan) -> str | None:
@@ -23,6 +32,11 @@ def truncation_warning(plan: Plan) -> str | None:
 
 
 def _n_cut(chunk: Chunk) -> int:
+    files = [chunk.transcripts, chunk.journal]
+    return digest_of(chunk.home, Truncated, files, "", partial(_truncated, chunk)).n_conversations
+
+
+def _truncated(chunk: Chunk) -> Truncated:
     read = {
         (entry.conversation_id, entry.turn): entry.reply.prompt_tokens
         for entry in read_journal(chunk.journal)
@@ -32,4 +46,4 @@ def _n_cut(chunk: Chunk) -> int:
     for stored in chunk.read():
         n_tokens = read.get((stored.conversation_id, len(stored.turns)))
         n_cut += bool(n_tokens and is_too_few(n_tokens, stored.messages[:-1]))
-    return n_cut
+    return Truncated(n_conversations=n_cut)

@@ -18,7 +18,6 @@ from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.watcher import Watcher
 from lostconv_assets.sharding.batches import Batch, Batches
 from lostconv_assets.sharding.candidates import KEPT, Candidate
-from lostconv_assets.sharding.chats.source import ChatSource
 from lostconv_assets.sharding.estimates import summed
 from lostconv_assets.sharding.inputs import from_set, from_source, holds_chats
 from lostconv_assets.sharding.options import MIN_SHARDS, ShardOptions, without_experiments
@@ -43,6 +42,9 @@ class ShardRun:
         self._sharder = Sharder(launch, asked.model, asked.min_shards or MIN_SHARDS) if asked.model else None
         if self._sharder:
             self._sharder.spending = self.spending
+        # Here, since every launch imports this module, and reading chats needs numpy and phonenumbers.
+        from lostconv_assets.sharding.chats.source import ChatSource
+
         self.chats = ChatSource(asked, launch) if holds_chats(asked, launch) else None
         self.candidates = Batches()
         self.counts = Counter[tuple[str, str]]()

@@ -65,6 +65,8 @@ class Build:
             stale = {row[0] for row in self._connection.execute(STALE_PARTITIONS).fetchall()} - changed
             self._files.pin(stale)
             changed |= stale
+        if changed:
+            self._clear(sorted(changed))
         for model in models:
             if not model.is_shared and ((model.is_partitioned and changed) or self._is_due(model)):
                 self._renew(model, sorted(changed))
@@ -94,6 +96,13 @@ class Build:
             or not self._renewed.isdisjoint(model.table_inputs)
             or self._checksums.get(model.name) != checksum(self._connection, model.name)
         )
+
+    def _clear(self, partitions: list[str]) -> None:
+        """With a checkpoint, so that the new rows take the room of the old, and the file does not double."""
+        for model in self._project.models:
+            if model.is_partitioned and not self._is_fresh:
+                self._connection.execute(f"delete from {model.name} where {_within(model, partitions)}")
+        self._connection.execute("commit; checkpoint; begin")
 
     def _renew(self, model: SqlModel, partitions: list[str]) -> None:
         self._build(model, partitions)
@@ -138,8 +147,8 @@ class Build:
         disabled = "projection_placement" + ",join_order,build_side_probe_side" * model.keeps_join_order
         try:
             self._connection.execute(f"set disabled_optimizers = '{disabled}'")
-            if not self._is_fresh:
-                self._connection.execute(f"delete from {model.name} where {_within(model, partitions)}")
+            if not (self._is_fresh or model.is_partitioned):
+                self._connection.execute(f"delete from {model.name}")
             for number, group in enumerate(groups):
                 self._show_inputs(model, group)
                 rows = f"select * from (\n{model.query}\n) where {_within(model, group)}"

@@ -13,6 +13,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from lostconv_assets.home import Home
+from lostconv_assets.records import FORMAT_VERSION
 
 Digest = TypeVar("Digest", bound=BaseModel)
 Found = TypeVar("Found")
@@ -35,7 +36,7 @@ def digest_of(
     contents = list(map(_fingerprint, files))
     if not any(contents):
         return work_out()
-    source = f"{VERSION} {[*kind.model_fields]} {terms} {contents}".encode()
+    source = f"{FORMAT_VERSION} {VERSION} {[*kind.model_fields]} {terms} {contents}".encode()
     name = _hash(os.fsencode(files[0]).removeprefix(os.fsencode(home.root))).decode()
     path = Path(f"{home.root}/cache/digests/{kind.__name__}-{name}")
     with suppress(OSError):

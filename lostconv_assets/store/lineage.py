@@ -16,8 +16,8 @@ def relations_read(parser: DuckDBPyConnection, name: str, query: str) -> list[st
     """By DuckDB's parser, since every launch needs this of all our files, and sqlglot takes a second."""
     [(text,)] = parser.execute(SYNTAX_TREE, [query]).fetchall()
     tree = json.loads(text, object_hook=_pruned)
-    if not text.startswith('{"error":false'):  # a mistake, or one of the few forms that it gives no tree for
-        return names_read(name, query)
+    if tree["error"]:
+        raise LostconvError(f"DuckDB cannot tell what {name}.sql reads: {tree['error_message']}")
     return list(_tables_in(tree, frozenset()))
 
 
@@ -44,7 +44,7 @@ def _tables_in(node: Any, ctes: frozenset[str]) -> Iterator[str]:
 
 @cache
 def names_read(name: str, sql: str) -> list[str]:
-    """By sqlglot. A table function, such as one that reads a file, has an empty name."""
+    """For a user's query, by sqlglot. A table function, such as one that reads a file, has an empty name."""
     import sqlglot
     from sqlglot.optimizer.scope import traverse_scope
 

@@ -42,14 +42,16 @@ def write_frame(path: Path, frame: pl.DataFrame, notes: Mapping[str, str]) -> No
         draft.write_bytes(b"".join([before, _checksum(content).encode(), after]))
 
 
-def read_frame(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame | None:
+def read_frame(
+    path: Path, columns: Sequence[str] | None = None, n_rows: int | None = None
+) -> pl.DataFrame | None:
     """None if there is no such file."""
     try:
         content = read_checked(path)
     except FileNotFoundError:
         return None
     with _naming_damage(path):
-        return pl.read_parquet(content, columns=list(columns) if columns else None)
+        return pl.read_parquet(content, columns=list(columns) if columns else None, n_rows=n_rows)
 
 
 def read_checked(path: Path) -> bytes:

@@ -3,6 +3,7 @@
 A call that the table has and the journal has lost is noted beside the journal, in `<name>.lost.parquet`.
 """
 
+from operator import itemgetter
 from pathlib import Path
 
 import polars as pl
@@ -49,21 +50,18 @@ def store_calls(home: Home, journal: Path) -> str | None:
 
     # Read before the journal, which a run may have added to and stored meanwhile.
     stored = _or_empty(read_frame(path))
+    journalled = _journalled_calls(journal).unique(PAYMENT, maintain_order=True)
     # A replay is no conversation of ours, so its calls count as spend and in nothing else.
-    unplaced = (
-        {"conversation_id": None, "turn": None}
-        if is_sharding or journal.stem.endswith(REPLAYS_SUFFIX)
-        else {}
-    )
-    entries = [vars(entry) | vars(entry.reply) | unplaced for entry in read_journal(journal)]
-    journalled = pl.DataFrame(entries, schema=LLM_CALLS.schema).unique(PAYMENT, maintain_order=True)
+    if is_sharding or journal.stem.endswith(REPLAYS_SUFFIX):
+        unplaced = (pl.lit(None, LLM_CALLS.schema[name]).alias(name) for name in ("conversation_id", "turn"))
+        journalled = journalled.with_columns(unplaced)
     lost_path = journal.with_suffix(".lost.parquet")
     noted = _read_lost(lost_path)
     known = pl.concat([noted, journalled])
-    earlier_ids = [_earlier_id(payment) for payment in known.select(PAYMENT).iter_rows()]
-    newly_lost = stored.join(known, on=PAYMENT, how="anti", nulls_equal=True).filter(
-        ~pl.col("call_id").is_in(earlier_ids)
-    )
+    newly_lost = stored.join(known, on=PAYMENT, how="anti", nulls_equal=True)
+    if not newly_lost.is_empty():
+        earlier_ids = [_earlier_id(payment) for payment in known.select(PAYMENT).iter_rows()]
+        newly_lost = newly_lost.filter(~pl.col("call_id").is_in(earlier_ids))
     lost = pl.concat([noted, newly_lost]).join(journalled, on=PAYMENT, how="anti")
     if lost.is_empty():
         lost_path.unlink(missing_ok=True)
@@ -79,9 +77,19 @@ def store_calls(home: Home, journal: Path) -> str | None:
     )
 
 
+def _journalled_calls(journal: Path) -> pl.DataFrame:
+    """Only the table's columns are kept of each line, so the replies are never all in memory."""
+    columns = itemgetter(*LLM_CALLS.schema)
+    rows = [columns(vars(entry) | vars(entry.reply)) for entry in read_journal(journal)]
+    by_column = dict(zip(LLM_CALLS.schema, zip(*rows, strict=True), strict=False))
+    return pl.DataFrame(by_column or None, schema=LLM_CALLS.schema)
+
+
 def _with_unique_ids(calls: pl.DataFrame) -> pl.DataFrame:
     """Of the payments for one call, the last keeps its id."""
     is_last = calls["call_id"].is_last_distinct()
+    if is_last.all():
+        return calls
     ids = [
         payment[0] if keeps else _earlier_id(payment)
         for payment, keeps in zip(calls.select(PAYMENT).iter_rows(), is_last, strict=True)

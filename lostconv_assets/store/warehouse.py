@@ -1,5 +1,6 @@
 """Publishes the warehouse: builds it in a copy, then swaps the copy in."""
 
+import ctypes
 import os
 import re
 import shutil
@@ -162,6 +163,7 @@ def _publish(
             draft = site / home.warehouse.name  # the user's views may name the database
             if guard:
                 _copy_database(target, draft)
+            _return_freed_memory()
             with connect(draft, settings) as connection:
                 build = Build(connection, project, files)
                 manifest = build.run(own)
@@ -180,6 +182,12 @@ def _publish(
     return Publication(
         target, is_live, manifest.row_counts | manifest.own.row_counts, tuple(warnings), broken
     )
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what a run has freed, and DuckDB, which has an allocator of its own, cannot use that."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _guard_target(home: Home) -> tuple[Path, DuckDBPyConnection | None]:

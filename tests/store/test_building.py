@@ -8,6 +8,7 @@ from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import bundled, folder_name
 from lostconv_assets.store import models, pinned_files, tables, warehouse
 from lostconv_assets.store.build import Build
+from lostconv_assets.store.launch_table import LAUNCHES
 from lostconv_assets.store.models import sql_models
 from lostconv_assets.store.warehouse import publish
 from tests.support.stored_results import published, read, store_instructions, store_results
@@ -75,6 +76,21 @@ def test_only_what_changed_is_touched(home):
     store_results(home, {"a": [100]}, model="other")
     store_instructions(home, [{"instruction_hash": "new"}], instruction_set="other")
     assert published(home, "select reply from turns order by all") == [("marked",), ("say",)]
+
+
+def test_a_new_launch_alone_builds_only_its_table_and_those_that_were_edited(home, monkeypatch):
+    store_results(home, {"a": [100]})
+    publish(home)
+    with duckdb.connect(home.warehouse) as connection:
+        connection.execute("update metrics set performance = 1")
+    LAUNCHES.write(LAUNCHES.path(home, "all"), [{"run_id": "new"}])
+    built, verify_key = [], Build._verify_key
+    monkeypatch.setattr(
+        Build, "_verify_key", lambda *given: built.append(given[1].name) or verify_key(*given)
+    )
+
+    assert published(home, "select run_id, performance from launches, metrics") == [("new", 100)]
+    assert built == ["launches", "metrics", "recovery", "warehouse_info"]
 
 
 @pytest.mark.parametrize("damage", ["drop table turns", "delete from turns"])
