@@ -1,6 +1,7 @@
 """A hard cap on what one launch, or one night, spends."""
 
 import asyncio
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -22,6 +23,8 @@ class Budget:
         self._own, self._others = Account(), Account()
         self._reservations: list[float] = []
         self._waiting: deque[tuple[float, asyncio.Future[None]]] = deque()
+        self._lock = threading.Lock()
+        """The ledger's own lock does not keep one process's threads apart."""
         self._poll: asyncio.TimerHandle | None = None
 
     @property
@@ -105,7 +108,8 @@ class Budget:
 
     @contextmanager
     def _accounts(self) -> Iterator[None]:
-        with self._ledger.updating(self._own) if self._ledger else nullcontext(Account()) as self._others:
+        updating = self._ledger.updating(self._own) if self._ledger else nullcontext(Account())
+        with self._lock, updating as self._others:
             yield
             self._own.reserved_usd = sum(self._reservations)
 

@@ -244,8 +244,10 @@ class ModelPool:
                 if outcome.kind == "unavailable" and route.endpoint.health.has_answered:
                     outcome = replace(outcome, kind="throttled")
                 if outcome.kind == "throttled":
+                    # A longer one stops this run. The models that share the throttle must hear it themselves.
+                    is_waited_for = outcome.retry_after_seconds <= LONGEST_RETRY_AFTER_SECONDS
                     for each in {throttle, route.endpoint.pacer}:
-                        each.slow_down(sent_at, outcome.retry_after_seconds)
+                        each.slow_down(sent_at, outcome.retry_after_seconds if is_waited_for else 0.0)
             return outcome
 
     async def _call(self, model: Model, request: Request, session: AgentSession | None) -> Reply:

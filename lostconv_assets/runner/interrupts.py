@@ -15,9 +15,10 @@ CUT_SHORT = "Stopped by hand. Every reply that arrived is saved; run again to go
 
 @contextmanager
 def handling_signals(handle: Callable[[], object]) -> Iterator[None]:
-    """Ctrl-C and SIGTERM, which only the main thread can get."""
+    """Ctrl-C, SIGTERM and the closing of the terminal, which only the main thread can get."""
     is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    hangup = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]  # as under nohup
+    numbers = [signal.SIGINT, signal.SIGTERM, *hangup] if is_main else []
     previous = {number: signal.signal(number, lambda *_: handle()) for number in numbers}
     try:
         yield

@@ -95,8 +95,8 @@ class ModelAccess:
         self.pool.stop(RunStopped(str(error)))
 
     def _on_signal(self, interruption: Interrupted) -> None:
+        self.pool.stop(interruption)  # first, since the terminal may be gone
         self.launch.watcher.warn(STOPPING)
-        self.pool.stop(interruption)
 
     @cached_property
     def _loop(self) -> asyncio.Runner:

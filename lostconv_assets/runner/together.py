@@ -105,9 +105,10 @@ class _Company:
                 try:
                     self._endings[run].set_result(self._carry_out_unless_stopped(run))
                 except BaseException as error:
-                    if isinstance(error, LostconvError) and not isinstance(error, Interrupted):
-                        self._watcher.warn(f"{run.assistant.model.name} has stopped: {error}")
                     self._endings[run].set_exception(error)
+                    if isinstance(error, LostconvError) and not isinstance(error, Interrupted):
+                        with suppress(OSError, SystemExit):  # as when the output is closed
+                            self._watcher.warn(f"{run.assistant.model.name} has stopped: {error}")
 
     def _carry_out_unless_stopped(self, run: ModelRun) -> bool:
         if run.interruption:

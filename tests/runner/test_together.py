@@ -211,3 +211,36 @@ def test_a_second_ctrl_c_does_not_wait(home):
     assert (process.returncode, "Traceback" in printed) == (1, False)
     with open_instance(home) as instance:
         assert [run.status.name for run in instance.get_runs()] == ["CANCELED"] * 2
+
+
+def test_a_helper_that_is_closed_for_an_hour_stops_every_model(lostconv):
+    write_sums()
+    closed = Status(429, "Slow down.", {"retry-after": "3600"})
+    with Provider(
+        lambda request: closed if request.body["model"] == "helper" else adds_up(request)
+    ) as provider:
+        configure(provider, helper="concurrency = 1")
+        result = lostconv(*launch("--helper", "helper", "--setting", "sharded", models="ab"))
+    assert (result.code, completed()) == (1, {"a": 0, "b": 0})
+
+
+def test_an_async_agent_that_blocks_holds_up_no_call_of_another_model(lostconv):
+    write_sums()
+    Path("blocker.py").write_text(
+        "import pathlib, time\n"
+        "async def reply(messages):\n"
+        "    pathlib.Path('blocked').touch()\n"
+        "    while not pathlib.Path('answered').exists():\n"
+        "        time.sleep(0.01)\n"
+        "    return 'The answer is 1.'\n"
+    )
+
+    async def respond(request):
+        await until(Path("blocked").exists)
+        if len(request.messages) > 4:
+            Path("answered").touch()
+        return adds_up(request)
+
+    with Provider(respond) as provider:
+        configure(provider, helper='[models.agent]\ncallable = "blocker:reply"\nversion = "1"')
+        assert lostconv(*launch("--setting", "sharded", models=["a", "agent"])).code == 0

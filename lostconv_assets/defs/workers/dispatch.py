@@ -59,10 +59,10 @@ class Dispatch:
             while not self.interruption and (self.unsent or self._under_way):
                 self._send_more()
                 self._follow()
-            if self._under_way:
-                self._launch.watcher.warn(STOPPING)
             for each in self._under_way:
                 self.launcher.terminate(each.run_id)
+            if self._under_way:
+                self._launch.watcher.warn(STOPPING)
             while self._under_way:
                 self._follow()
         except (RedisError, OperationalError):

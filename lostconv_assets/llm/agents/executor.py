@@ -1,4 +1,4 @@
-"""Runs the user's code: async code on our event loop, and the rest on a thread of its own."""
+"""Runs the user's code: async code on an event loop that all agents share, and the rest on a thread each."""
 
 import asyncio
 import inspect
@@ -6,12 +6,28 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
 from lostconv_assets.errors import Fault
 from lostconv_assets.llm.keys import scrub
+
+
+@cache
+def _agents_loop() -> asyncio.AbstractEventLoop:
+    """Not the loop of our calls: code that blocked that one could make paid replies time out."""
+    loop = asyncio.new_event_loop()
+
+    def serve() -> None:
+        while True:
+            with suppress(KeyboardInterrupt, SystemExit):  # from a task of an agent's own
+                loop.run_forever()
+
+    threading.Thread(target=serve, name="agents", daemon=True).start()
+    return loop
 
 
 class Executor:
@@ -27,11 +43,17 @@ class Executor:
     async def run(self, work: Callable[[], Any]) -> Any:
         """Raises `Fault` for whatever the code raises."""
         if self._is_async:
-            result = self._guarded(work)
-        else:
-            future: Future[Any] = Future()
-            self._queue.put((work, future))
-            result = await asyncio.wrap_future(future)
+            return await self._on_their_loop(work)
+        future: Future[Any] = Future()
+        self._queue.put((work, future))
+        result = await asyncio.wrap_future(future)
+        return await self._on_their_loop(lambda: result) if inspect.isawaitable(result) else result
+
+    def _on_their_loop(self, work: Callable[[], Any]) -> asyncio.Future[Any]:
+        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._awaited(work), _agents_loop()))
+
+    async def _awaited(self, work: Callable[[], Any]) -> Any:
+        result = self._guarded(work)
         try:
             return await result if inspect.isawaitable(result) else result
         except (Exception, SystemExit) as error:
