@@ -50,9 +50,9 @@ def throughput(data: Path) -> None:
             arguments = [run.url, str(data / "sharded" / "math.json"), str(n_runs), str(width)]
             rates[name] = _report(name, run, measure([*command, *arguments], run.folder), N_MATH * n_runs)
     for name, provider, flags, n_runs in [
-        ("direct client, helper", "hosted_vllm", HELPER, 60),
+        ("direct client, helper", "hosted_vllm", HELPER, 100),
         ("direct client, scripted", "hosted_vllm", (), 30),
-        ("hosted OpenAI-compatible, helper", "openai", HELPER, 60),
+        ("hosted OpenAI-compatible, helper", "openai", HELPER, 100),
         ("hosted OpenAI-compatible, scripted", "openai", (), 40),
         ("Anthropic through LiteLLM, helper", "anthropic", HELPER, 3),
         ("Anthropic through LiteLLM, scripted", "anthropic", (), 5),

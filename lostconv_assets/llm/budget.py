@@ -25,6 +25,7 @@ class Budget:
         self._waiting: deque[tuple[float, asyncio.Future[None]]] = deque()
         self._lock = threading.Lock()
         """The ledger's own lock does not keep one process's threads apart."""
+        self._is_due = False
         self._poll: asyncio.TimerHandle | None = None
 
     @property
@@ -80,7 +81,7 @@ class Budget:
             return
         turn = asyncio.get_running_loop().create_future()
         self._waiting.append((usd, turn))
-        self._admit()
+        self._admit_soon()
         try:
             await turn
         except asyncio.CancelledError:
@@ -104,7 +105,7 @@ class Budget:
         self._own.spent_usd += spent_usd
         self._own.doubtful_usd += doubtful_usd
         if reserved_usd or spent_usd or doubtful_usd:
-            self._admit()
+            self._admit_soon()
 
     @contextmanager
     def _accounts(self) -> Iterator[None]:
@@ -128,8 +129,17 @@ class Budget:
     def _has_room(self, usd: float) -> bool:
         return usd + sum(self._reservations) + self._others.reserved_usd <= self.left_usd
 
+    def _admit_soon(self) -> None:
+        """With calls in flight, one write serves all that begin or end in a round of the event loop."""
+        if not self._reservations:
+            self._admit()
+        elif not self._is_due:
+            self._is_due = True
+            asyncio.get_running_loop().call_soon(self._admit)
+
     def _admit(self) -> None:
         """A call goes only once its reservation is on disk. It never raises, as a reply may be unsaved."""
+        self._is_due = False
         admitted: list[tuple[float, asyncio.Future[None]]] = []
         try:
             with self._accounts():

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from pydantic_core import from_json
 from yarl import URL
 
 from lostconv_assets.config.models import Model
@@ -134,7 +135,7 @@ def _envelope(sent: HttpRequest, messages: list[dict[str, Any]], address: Addres
 def _parsed(response: HttpResponse, request: Request) -> tuple[Body, Hashable | None]:
     if response.status == 200 and "json" in response.headers.get("content-type", ""):
         with suppress(ValueError, RecursionError):
-            native = json.loads(response.content)
+            native = from_json(response.content)
             return native, completion_shape(native, bool(request.tools))
     return {}, None
 

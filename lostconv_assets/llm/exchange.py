@@ -1,7 +1,6 @@
 """One try at a call: sends it, and reads the reply or the failure."""
 
 import asyncio
-from contextlib import nullcontext
 from functools import partial
 
 from lostconv_assets.llm.budget import Budget
@@ -25,10 +24,12 @@ async def send(route: Route, address: Address, request: Request, budget: Budget)
     seconds, silence = route.timeout_seconds(request.max_tokens), route.endpoint.silence
     # Whoever sets a timeout has said how long a silence may last.
     is_watched = not (route.model.timeout_seconds or route.endpoint.server or route.is_slow_to_start)
-    probe, patience = partial(_probe, route, address, budget), max(1.0, route.retry_seconds / RETRY_SECONDS)
     try:
         async with asyncio.timeout(seconds) as deadline:
-            with silence.ending(deadline, probe, patience) if is_watched else nullcontext():
+            if silence.is_over or not is_watched:
+                return await _exchange(route, address, request, seconds)
+            patience = max(1.0, route.retry_seconds / RETRY_SECONDS)
+            with silence.ending(deadline, partial(_probe, route, address, budget), patience):
                 return await _exchange(route, address, request, seconds)
     except TimeoutError:
         detail = "no sign of life since its first call" if silence.is_final else f"no reply in {seconds:g} s"

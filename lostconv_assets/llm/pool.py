@@ -183,7 +183,8 @@ class ModelPool:
             async with self.until_stopped():
                 await asyncio.sleep(max(delay, outcome.retry_after_seconds))
         health.answered(request_key)
-        if is_too_few(outcome.prompt_tokens or 0, request.messages):
+        if not route.may_drop_turns and is_too_few(outcome.prompt_tokens or 0, request.messages):
+            route.may_drop_turns = True
             self._warn(
                 f"{route.model.name} reports far fewer prompt tokens than it was sent, so its server may be "
                 "dropping early turns, which would lower the scores. Give the server a longer context, and "
@@ -228,7 +229,8 @@ class ModelPool:
                 held.callback(
                     lambda: budget.settle(worst_usd, spent_usd=spent_usd, doubtful_usd=doubtful_usd)
                 )
-                await route.endpoint.pacer.pace(estimate_tokens(request.prompt) + request.max_tokens)
+                if route.endpoint.pacer.holds_back:
+                    await route.endpoint.pacer.pace(estimate_tokens(request.prompt) + request.max_tokens)
 
             sent_at, doubtful_usd = time.monotonic(), worst_usd  # stays so if the call is cancelled
             outcome = await send(route, address, request, budget)

@@ -58,6 +58,8 @@ class Route:
     dearest_unlisted_usd: float = 0.0
     """The most that a reply has cost where `price` said that it is free, or nothing."""
     refuses_our_temperature: bool = False
+    may_drop_turns: bool = False
+    """It has reported far fewer prompt tokens than it was sent."""
     flex: Flex | None = None
 
     @cached_property
@@ -92,6 +94,8 @@ class Routes:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._routes: list[Route] = []
+        self._by_identity: dict[int, tuple[Model, Route]] = {}
+        """Each entry keeps its model alive, and so its id its own."""
         self._endpoints: dict[tuple[str, str, str, bool], Endpoint] = {}
         self._transports = Transports()
 
@@ -114,9 +118,12 @@ class Routes:
         return self._transports.of(model)
 
     def route(self, model: Model) -> Route:
-        for route in self._routes:
-            if route.model is model or route.model == model:
-                return route
+        if id(model) not in self._by_identity:  # comparing models takes too long for each call
+            equal = next((route for route in self._routes if route.model == model), None)
+            self._by_identity[id(model)] = model, equal or self._new_route(model)
+        return self._by_identity[id(model)][1]
+
+    def _new_route(self, model: Model) -> Route:
         check_extra(model)
         check_delivery(model)
         check_price(model)

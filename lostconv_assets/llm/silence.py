@@ -23,6 +23,10 @@ class Silence:
         self._deadlines: set[asyncio.Timeout] = set()
         self._watch: asyncio.Task[None] | None = None
 
+    @property
+    def is_over(self) -> bool:
+        return self._life.is_set() and not self.is_final
+
     def heard(self) -> None:
         self._life.set()
 

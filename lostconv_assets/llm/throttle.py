@@ -37,6 +37,12 @@ class Throttle:
     def limit(self) -> float:
         return min(self._limit, self.ceiling)
 
+    @property
+    def holds_back(self) -> bool:
+        """Whether `pace` has a rate or a pause to keep to."""
+        has_rate = "requests_per_minute" in self._settings or "tokens_per_minute" in self._settings
+        return has_rate or self._next_start > time.monotonic()
+
     async def enter(self) -> None:
         """Take a place in flight, first come first served. Follow it with `leave`."""
         turn = asyncio.get_running_loop().create_future()
