@@ -72,7 +72,7 @@ def _report(name: str, run: Bench, measured: Measured, n_conversations: int) -> 
     print(
         f"{name}: {n_conversations} conversations, {n_calls} calls; {rate:.1f}/s over the whole command, "
         f"{n_conversations / (stats['last'] - stats['first']):.1f}/s from first call to last; "
-        f"{1000 * measured.cpu_seconds / n_calls:.2f} ms of CPU a call",
+        f"{1000 * measured.cpu_seconds / n_calls:.2f} ms of CPU a call; {measured.peak_mb:.0f} MB",
         flush=True,
     )
     return rate

@@ -7,16 +7,13 @@ from lostconv_assets.defs.jobs import build_definitions
 from lostconv_assets.defs.schedules import go_on_with_batches
 from lostconv_assets.runner.batches.open_runs import model_lock
 from lostconv_assets.store.models import sql_models
-from tests.support.batch_runs import BATCH, answers, configure_server
-from tests.support.batch_servers import OpenaiServer
+from tests.support.batch_runs import BATCH, serving_sums
 from tests.support.sums import rows, run_arguments, write_sums
 
 
 @pytest.fixture
 def server():
-    with OpenaiServer(answers, key=None) as server:
-        configure_server(server)
-        write_sums()
+    with serving_sums() as server:
         yield server
 
 

@@ -2,14 +2,21 @@
 
 import json
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from tests.support.batch_servers import AnthropicServer, OpenaiServer
-from tests.support.sums import forgets, helps, rows, run_arguments
+from tests.support.sums import forgets, helps, rows, run_arguments, write_sums
 
 MODEL_IDS = {OpenaiServer: "openai/gpt-6-luna", AnthropicServer: "anthropic/claude-haiku-5-5"}
 SERVERS = list(MODEL_IDS)
 BATCH = run_arguments("--delivery", "batch")
+N_CALLS = 2 * (1 + 1 + 3)
+WAVES = [6, 2, 2]
+FINISHED = {"solved": 4, "out_of_shards": 2}
+at_both = pytest.mark.parametrize("server", SERVERS, indirect=True)
 RESULTS = """
     select conversation_id, status, score, turn, user_message, reply, label
     from conversations left join turns using (conversation_id) order by all"""
@@ -52,3 +59,22 @@ def endings():
 
 def sizes(server):
     return [len(each.requests) for each in server.batches if not each.is_foreign]
+
+
+@contextmanager
+def serving_sums(kind=OpenaiServer):
+    with kind(answers, key=None) as server:
+        configure_server(server)
+        write_sums()
+        yield server
+
+
+def is_first_sum_in_full(request):
+    return request.messages[-1]["content"].count("I have 10 red apples and") == 1
+
+
+def assert_paid_once(server, home):
+    assert endings() == FINISHED
+    assert (len(server.billed), billed_twice(server)) == (N_CALLS, [])
+    assert recorded_usd() == pytest.approx(billed_usd(server))
+    assert list(home.batches.glob("*/*")) == []
