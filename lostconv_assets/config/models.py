@@ -10,6 +10,8 @@ from lostconv_assets.config.fields import Amount, Count, Endpoint, Name, Variabl
 from lostconv_assets.config.services import ServiceConfig
 
 EMBEDDED_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
+HEADER_FIELDS = ("extra_headers", "headers")
+"""The keys of `extra` that hold headers."""
 NOT_FOR_AN_AGENT = ("api_base", "api_key_env", "temperature", "max_tokens")
 
 Delivery = Literal["live", "flex", "batch"]
@@ -139,7 +141,7 @@ class Model(ModelConfig):
     @property
     def sampling_extra(self) -> dict[str, Any]:
         """What else changes a reply. Headers may hold a key, and so are neither hashed nor stored."""
-        sent = {name: value for name, value in self.extra.items() if name not in ("extra_headers", "headers")}
+        sent = {name: value for name, value in self.extra.items() if name not in HEADER_FIELDS}
         if self.url:
             sent = self.model_dump(include={"body", "reply_path", "tool_calls_path"}, exclude_none=True)
         return sent | {"fold_system_prompt": True} if self.fold_system_prompt else sent

@@ -7,7 +7,7 @@ and gradings that only it uses.
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from lostconv_assets.config.file import Config
 from lostconv_assets.errors import InputError, LostconvError
@@ -17,6 +17,7 @@ from lostconv_assets.regression.listing import StoredEvaluation
 from lostconv_assets.regression.names import Names, find_forgotten, full_name, open_names
 from lostconv_assets.runner.batches.records import open_runs
 from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.locks import model_lock
 from lostconv_assets.store.markers import bring_back
 from lostconv_assets.store.tables import FORGOTTEN
 from lostconv_assets.store.warehouse import publish
@@ -51,7 +52,7 @@ def forget(name: str, even_if_pinned: bool, home: Home, config: Config, watcher:
     with ExitStack() as locks:
         try:
             for folder in {partition.partition("/")[0] for partition in partitions}:
-                locks.enter_context(FileLock(home.locks / f"{folder}.lock", blocking=False))
+                locks.enter_context(model_lock(home, folder))
         except Timeout:
             raise LostconvError(f"A run is using {stored.model}. Try again when it has ended.") from None
         for partition in partitions:

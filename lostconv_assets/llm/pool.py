@@ -140,8 +140,7 @@ class ModelPool:
         health = route.endpoint.health
         request_key = hash(tuple((each["content"], str(each.get("tool_calls"))) for each in request.messages))
         n_failed = n_throttled = 0
-        if request.is_temperature_optional and route.refuses_our_temperature:
-            request = request.model_copy(update={"temperature": None})
+        request = route.as_sent(request)
         while isinstance(outcome := await self._try_until_there_is_room(route, request), Failure):
             if outcome.kind == "context_overflow" and split_id(route.model)[0] in SELF_HOSTED - {LOCAL}:
                 self._warn(

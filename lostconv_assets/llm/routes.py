@@ -67,6 +67,12 @@ class Route:
         """Flex, and the models that only OpenAI's Responses API serves, can take minutes to say a word."""
         return self.flex is not None or entry(self.model).get("mode") == "responses"
 
+    def as_sent(self, request: Request) -> Request:
+        """Without a temperature that lostconv chose, once the model has refused it."""
+        if request.is_temperature_optional and self.refuses_our_temperature:
+            return request.model_copy(update={"temperature": None})
+        return request
+
     def most_usd(self, request: Request) -> float:
         rates = self.flex.worst_price if self.flex else self.price
         listed = rates.most_usd(most_tokens(request.prompt), request.max_tokens) if rates else 0

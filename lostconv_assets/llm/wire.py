@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from lostconv_assets.config.models import Model
+from lostconv_assets.config.models import HEADER_FIELDS, Model
 from lostconv_assets.llm.checks import check_tools
 from lostconv_assets.llm.hosted import LitellmTransport
 from lostconv_assets.llm.http_client import Carrier, HttpRequest, HttpResponse
@@ -87,7 +87,7 @@ class Wire:
 
 
 def _telling_headers(model: Model, sent: HttpRequest) -> dict[str, str]:
-    own = {name.lower() for field in ("extra_headers", "headers") for name in model.extra.get(field, {})}
+    own = {name.lower() for field in HEADER_FIELDS for name in model.extra.get(field, {})}
     return {
         name: value
         for name, value in sent.headers.items()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from functools import cache, cached_property
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from lostconv_assets.calls import finish
 from lostconv_assets.errors import Fault
@@ -16,6 +16,7 @@ from lostconv_assets.records import Criterion, Instruction, Mark
 from lostconv_assets.runner.chunk import Chunk, stored_chunks
 from lostconv_assets.runner.stored import criteria_rows, marks_of
 from lostconv_assets.store.journal import read_journal
+from lostconv_assets.store.locks import model_lock
 from lostconv_assets.store.tables import GRADINGS, SCORES, read_notes
 from lostconv_assets.tasks.base import JudgedTask, Parsed
 from lostconv_assets.tasks.registry import load_tasks
@@ -44,7 +45,7 @@ def recover_criteria(home: Home, held: str | None = None) -> bool:
             if chunks := recovery.unsought():
                 # Where a run has the model, or the home is read-only, a later command does it.
                 with suppress(Timeout, PermissionError):
-                    with nullcontext() if held else FileLock(home.locks / f"{folder}.lock", blocking=False):
+                    with nullcontext() if held else model_lock(home, folder):
                         recovery.mend(chunks)
                     is_changed = True
     return is_changed

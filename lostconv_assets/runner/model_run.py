@@ -47,8 +47,6 @@ class ModelRun(ModelAccess):
         self.outcome: Outcome | None = None
         """Known once it is scored."""
         self._plan, self._source, self._is_graded = plan, source, False
-        self.can_be_left = source is None
-        """Whether a later command can go on with it, so that it need not wait for a batch."""
         self._own_waves: Waves | None = None
 
     @property
@@ -121,7 +119,7 @@ class ModelRun(ModelAccess):
                 "conversations. If they are different models, give one a snapshot."
             )
         self.plan.store()
-        if self.can_be_left:
+        if self._source is None:  # no later command goes on with a night's or a check's sample
             self._waves.keep_open(any(each.model.delivery == "batch" for each in plan.speakers))
         translations, self.tally.counts_reuse = self._translate(), True
 

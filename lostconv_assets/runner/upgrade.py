@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from lostconv_assets.calls import on_own_loop
 from lostconv_assets.errors import LostconvError
@@ -19,6 +19,7 @@ from lostconv_assets.runner.gradings import Grading, grading_id
 from lostconv_assets.runner.replacement import regrade
 from lostconv_assets.runner.shared_scorer import SharedScorer
 from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.locks import model_lock
 from lostconv_assets.store.tables import (
     EVALUATIONS,
     GRADINGS,
@@ -55,7 +56,7 @@ def regrade_home(
         task = tasks[old["task"]]
         try:
             grading = _successor(old, SharedScorer(home, folder, task), (at_hand or {}).get(task.name))
-            with nullcontext() if held else FileLock(home.locks / f"{folder}.lock", blocking=False):
+            with nullcontext() if held else model_lock(home, folder):
                 _regrade_evaluations(home, folder, evaluations, old_id, grading)
             is_changed = True
         except (Timeout, LostconvError) as error:

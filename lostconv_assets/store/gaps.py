@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from duckdb import DuckDBPyConnection
-from filelock import FileLock, Timeout
 
 from lostconv_assets.home import Home
+from lostconv_assets.store.locks import is_in_use
 
 UNSTORED_CONVERSATIONS = """
     select
@@ -28,21 +28,13 @@ def count_unstored(warehouse: DuckDBPyConnection) -> dict[str, str]:
 
 def missing_conversations(home: Home, unstored: Mapping[str, str]) -> list[str]:
     """A warning of those that no run is working on."""
-    listed = ", ".join(count for folder, count in unstored.items() if not _is_in_use(home, folder))
+    listed = ", ".join(count for folder, count in unstored.items() if not is_in_use(home, folder))
     if not listed:
         return []
     return [
         f"Conversations that were paid for are missing from the results: {listed}. Their run was killed, or "
         "files in parquet/ were deleted. Run the same commands again: the replies come from the journal."
     ]
-
-
-def _is_in_use(home: Home, model_folder: str) -> bool:
-    try:
-        with FileLock(home.locks / f"{model_folder}.lock", blocking=False):
-            return False
-    except Timeout:
-        return True
 
 
 def count_calls(warehouse: DuckDBPyConnection) -> tuple[int, float]:

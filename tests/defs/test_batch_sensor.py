@@ -5,7 +5,7 @@ import pytest
 
 from lostconv_assets.defs.jobs import build_definitions
 from lostconv_assets.defs.schedules import go_on_with_batches
-from lostconv_assets.runner.batches.open_runs import model_lock
+from lostconv_assets.store.locks import model_lock
 from lostconv_assets.store.models import sql_models
 from tests.support.batch_runs import BATCH, serving_sums
 from tests.support.sums import rows, run_arguments, write_sums

@@ -13,12 +13,12 @@ from lostconv_assets.llm.budget import Budget, dollars
 from lostconv_assets.llm.failures import Failure
 from lostconv_assets.llm.pool import ModelPool
 from lostconv_assets.runner.batches import tracker
-from lostconv_assets.runner.batches.open_runs import model_lock
 from lostconv_assets.runner.batches.records import Batch, OpenRun, open_batches, open_runs
 from lostconv_assets.runner.batches.under_way import UnderWay
 from lostconv_assets.runner.batches.wave import Wave
 from lostconv_assets.runner.caller import Client, Spending
 from lostconv_assets.runner.watcher import Watcher
+from lostconv_assets.store.locks import model_lock
 
 
 def choose(home: Home, config: Config, names: Collection[str]) -> tuple[list[Batch], list[OpenRun]]:

@@ -6,8 +6,8 @@ from lostconv_assets.hashing import content_hash
 from lostconv_assets.home import Home
 from lostconv_assets.llm.failures import Failure
 from lostconv_assets.runner.batches import tracker
-from lostconv_assets.runner.batches.open_runs import is_attended
 from lostconv_assets.runner.batches.records import Batch, OpenRun, open_batches, open_runs
+from lostconv_assets.store.locks import is_in_use
 
 
 def due_runs(home: Home, config: Config) -> tuple[list[tuple[OpenRun, str]], list[str]]:
@@ -19,7 +19,7 @@ def due_runs(home: Home, config: Config) -> tuple[list[tuple[OpenRun, str]], lis
         own = [each for each in own if each in holding] or own
         if run.pause:
             reason: str | None = f"only `lostconv run` goes on with it. {run.pause}"
-        elif is_attended(home, run.folder):
+        elif is_in_use(home, run.folder):
             reason = "a run is at work on it."
         elif holding and not own:
             reason = "the batches of other models hold its budget."

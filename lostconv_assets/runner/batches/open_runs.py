@@ -3,12 +3,9 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from filelock import FileLock, Timeout
-
 from lostconv_assets.config.options import RunOptions
 from lostconv_assets.errors import InputError
 from lostconv_assets.hashing import content_hash
-from lostconv_assets.home import Home
 from lostconv_assets.runner.batches.records import OpenRun, WaveNotes, open_runs
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.plan import Plan
@@ -72,21 +69,6 @@ def require_open(launch: Launch, plan: Plan, key: str) -> None:
         raise InputError(
             f"The batch run of {run.model} is left as it is: {CHANGED} Go on with `lostconv run`."
         )
-
-
-def model_lock(home: Home, folder: str) -> FileLock:
-    """That of a run of the model. Taking it does not wait."""
-    home.locks.mkdir(parents=True, exist_ok=True)
-    return FileLock(home.locks / f"{folder}.lock", blocking=False)
-
-
-def is_attended(home: Home, folder: str) -> bool:
-    """Whether a run is at work on the model, and so on its batches."""
-    try:
-        with model_lock(home, folder):
-            return False
-    except Timeout:
-        return True
 
 
 def _key(model: str, options: RunOptions) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeVar, cast, get_args
 
 from lostconv_assets.calls import Call
 from lostconv_assets.config.file import Config
+from lostconv_assets.config.models import HEADER_FIELDS
 from lostconv_assets.config.options import RunOptions
 from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home
@@ -18,7 +19,6 @@ from lostconv_assets.runner.orders import Order
 from lostconv_assets.runner.speakers import Speaker
 from lostconv_assets.store.documents import Document
 
-HEADER_KEYS = ("extra_headers", "headers")
 BatchFile = Literal["batch.json", "calls.jsonl", "lines.jsonl", "cancel.mark"]
 Kind = TypeVar("Kind", bound=Document)
 
@@ -84,7 +84,7 @@ class Batch(Document):
 
     def saved(self, home: Home, **changes: object) -> Self:
         batch = self.model_copy(update=changes)
-        extra = {key: value for key, value in self.speaker.model.extra.items() if key not in HEADER_KEYS}
+        extra = {key: value for key, value in self.speaker.model.extra.items() if key not in HEADER_FIELDS}
         # Headers may hold a key.
         stored = batch.model_copy(update={"speaker": _with_extra(self.speaker, extra)})
         stored.write(self.file(home, "batch.json"))
@@ -198,7 +198,7 @@ def _with_headers(batch: Batch, config: Config) -> Batch:
     model, table = batch.speaker.model, config.model(batch.speaker.model.name)
     if table.api_base not in (None, model.api_base) or table.id != model.id:
         return batch
-    headers = {key: table.extra[key] for key in HEADER_KEYS if key in table.extra}
+    headers = {key: table.extra[key] for key in HEADER_FIELDS if key in table.extra}
     return batch.model_copy(update={"speaker": _with_extra(batch.speaker, model.extra | headers)})
 
 

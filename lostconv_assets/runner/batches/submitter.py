@@ -5,7 +5,7 @@ import os
 import uuid
 from bisect import bisect_right
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import ExitStack
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from functools import partial
 from itertools import count, islice
@@ -13,12 +13,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from lostconv_assets.errors import Interrupted, RunStopped
 from lostconv_assets.llm.advice import stop_for
-from lostconv_assets.llm.batches.choice import service_for
 from lostconv_assets.llm.batches.service import BatchService
 from lostconv_assets.llm.failures import Failure, diagnose
 from lostconv_assets.llm.pool import ENDS_THE_RUN, ModelPool
 from lostconv_assets.llm.transport import HttpError, NoReply
-from lostconv_assets.records import Request
 from lostconv_assets.runner.batches import tracker
 from lostconv_assets.runner.batches.records import Batch, QueuedCall, Setback, WaveNotes, batch_file
 from lostconv_assets.runner.launch import Launch
@@ -102,38 +100,35 @@ class Submitter:
 
     async def submit(self, calls: Iterator[QueuedCall], sent: Callable[[Batch], None]) -> None:
         """What does not go now is asked for again in the next wave. Raises RunStopped."""
-        service, drafts = service_for(self._speaker.model), dict[object, _Draft]()
-        with ExitStack() as files:
-            try:
-                async for queued in self._affordable(calls):
-                    try:
-                        rendered = await self._wire.render(self._speaker.model, self._request(queued))
-                    except (HttpError, NoReply) as error:
-                        self._reject(queued, diagnose(error, None))
-                        continue
-                    kind = (rendered.path, *sorted(rendered.headers.items()))
-                    line_for = partial(service.line, path=rendered.path, body=rendered.body)
-                    draft = drafts.get(kind)
-                    if draft and not draft.has_room_for(line := line_for(draft.next_id), service):
-                        await self._send(drafts.pop(kind), service, sent)
-                    if kind not in drafts:
-                        drafts[kind] = _Draft(self._launch, self._folder, rendered.path, rendered.headers)
-                        files.callback(drafts[kind].close)
-                        line = line_for(drafts[kind].next_id)
-                    drafts[kind].add(queued, line)
-                for draft in drafts.values():
-                    await self._send(draft, service, sent)
-            finally:
-                await service.close()
+        model, drafts = self._speaker.model, dict[object, _Draft]()
+        async with tracker.service_of(model) as service, AsyncExitStack() as files:
+            async for queued in self._affordable(calls):
+                request = self._pool.route(model).as_sent(queued.order(self._speaker).request)
+                try:
+                    rendered = await self._wire.render(model, request)
+                except (HttpError, NoReply) as error:
+                    self._reject(queued, diagnose(error, None))
+                    continue
+                kind = (rendered.path, *sorted(rendered.headers.items()))
+                line_for = partial(service.line, path=rendered.path, body=rendered.body)
+                draft = drafts.get(kind)
+                if draft and not draft.has_room_for(line := line_for(draft.next_id), service):
+                    await self._send(drafts.pop(kind), service, sent)
+                if kind not in drafts:
+                    drafts[kind] = _Draft(self._launch, self._folder, rendered.path, rendered.headers)
+                    files.callback(drafts[kind].close)
+                    line = line_for(drafts[kind].next_id)
+                drafts[kind].add(queued, line)
+            for draft in drafts.values():
+                await self._send(draft, service, sent)
 
     async def _affordable(self, calls: Iterator[QueuedCall]) -> AsyncIterator[QueuedCall]:
         """The first ones, so that a short budget finishes whole repetitions."""
         budget, room_usd = self._launch.budget, None
         for queued in islice(calls, self._notes.most_requests.get(self._speaker.speaker_id)):
             async with self._pool.until_stopped():
-                if (
-                    room_usd is None
-                ):  # this waits for other models' calls in flight, or says why it is in vain
+                if room_usd is None:
+                    # This waits for other models' calls in flight, or says why that is in vain.
                     await budget.reserve(queued.worst_usd)
                     budget.settle(queued.worst_usd)
                     room_usd = max(budget.room_usd(), queued.worst_usd)
@@ -143,12 +138,6 @@ class Submitter:
                 return
             room_usd -= queued.worst_usd
             yield queued
-
-    def _request(self, queued: QueuedCall) -> Request:
-        request = queued.order(self._speaker).request
-        if request.is_temperature_optional and self._pool.route(self._speaker.model).refuses_our_temperature:
-            return request.model_copy(update={"temperature": None})
-        return request
 
     def _reject(self, queued: QueuedCall, failure: Failure) -> None:
         if failure.kind in ENDS_THE_RUN:

@@ -7,7 +7,7 @@ from itertools import count
 from lostconv_assets.errors import AwaitingBatch, BudgetHeld, BudgetSpent, Interrupted, RunStopped
 from lostconv_assets.llm.budget import dollars
 from lostconv_assets.runner.batches import tracker
-from lostconv_assets.runner.batches.open_runs import is_attended, open_run
+from lostconv_assets.runner.batches.open_runs import open_run
 from lostconv_assets.runner.batches.records import Batch, OpenRun, open_batches
 from lostconv_assets.runner.batches.submitter import CANCELLED, Submitter
 from lostconv_assets.runner.batches.under_way import UnderWay
@@ -15,6 +15,7 @@ from lostconv_assets.runner.batches.wave import GO_ON
 from lostconv_assets.runner.caller import Client
 from lostconv_assets.runner.jobs import Job
 from lostconv_assets.runner.launch import Launch
+from lostconv_assets.store.locks import is_in_use
 
 Perform = Callable[[str, int | None, Job], None]
 """Runs one job on the run's event loop, under the name of an activity and its total."""
@@ -157,7 +158,7 @@ class Waves:
         for n_polls in count():
             async with self._pool.until_stopped():
                 await tracker.pause(first[0], n_polls)
-            attended = any(is_attended(self._home, each.folder) for each in first)
+            attended = any(is_in_use(self._home, each.folder) for each in first)
             if {each.key for each in first} - {each.key for each in holders()}:
                 return
             if not attended:
