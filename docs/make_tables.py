@@ -7,7 +7,7 @@ from lostconv_assets.store.models import sql_models
 HEADING = """# Tables
 
 Generated from the comments in `sql/` by `uv run python docs/make_tables.py`. The same comments are in
-[the warehouse](warehouse.md), and the [cookbook](cookbook.md) has queries.
+[the warehouse](warehouse.md), and the [cookbook](warehouse.md#cookbook) has queries.
 """
 
 

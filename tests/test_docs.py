@@ -46,7 +46,7 @@ def test_every_query_runs_and_the_cookbooks_find_something(lostconv):
     with Provider(forgets) as tested:
         configure(tested=tested)
         assert lostconv(*run_arguments("--remedy", "user-turns-only")).code == 0
-    cookbook = blocks("sql", "cookbook.md")
+    cookbook = [block for block in blocks("sql", "warehouse.md") if not block.startswith("-- unique key")]
     assert cookbook
     for query in cookbook:
         assert rows(query), query

@@ -1,4 +1,4 @@
-"""Plugins, registered as an installer would, and the examples in docs/extending.md."""
+"""Plugins, registered as an installer would, and the examples in docs/plugins.md."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from tests.support.sums import configure, rows, run_arguments
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "list_task"
-DOCS = (ROOT / "docs" / "extending.md").read_text()
+DOCS = (ROOT / "docs" / "plugins.md").read_text()
 
 
 def blocks(language):

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/scorers.md: `python -m benchmarks.agreement [DATA] [--only NAME]`."""
+"""Prints the tables of docs/scoring.md: `python -m benchmarks.agreement [DATA] [--only NAME]`."""
 
 import argparse
 from importlib import import_module

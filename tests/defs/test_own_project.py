@@ -48,7 +48,7 @@ def test_own_tables_are_assets_and_a_broken_one_is_named_and_stops_nothing(launc
 
 @pytest.mark.slow
 def test_the_docs_project_loads_our_assets_with_one_of_its_own_downstream(launch, provider, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "ui.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "running.md").read_text()
     Path("theirs.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     monkeypatch.setattr("lostconv_assets.definitions.defs", build_definitions())  # for this test's home
     theirs = runpy.run_path("theirs.py")["defs"]
