@@ -1,7 +1,7 @@
 """The transcript browser's data. It is in scripts, since a page opened from disk cannot fetch."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,7 @@ CHOOSE = """
         select
             conversation_id, condition_id, instruction_hash, repetition,
             coalesce(n_bytes, 0) as n_bytes,
+            conversation_id in (select unnest($wanted::varchar[])) as is_wanted,
             condition_id in (from old_nights) as is_old,
             dense_rank() over (partition by condition_id, instruction_set order by instruction_hash) as place,
             row_number() over (runs order by score desc nulls last, repetition) > 1
@@ -46,7 +47,8 @@ CHOOSE = """
     fitting as (
         from placed
         window queue as (
-            order by is_old, is_middling, if(is_middling, repetition, 0), place, condition_id, repetition
+            order by is_wanted desc, is_old, is_middling, if(is_middling, repetition, 0), place, condition_id,
+                repetition
         )
         qualify row_number() over queue <= $most and sum(n_bytes) over queue <= $most_bytes
     )
@@ -63,17 +65,17 @@ TRANSCRIPTS = """
                 name: name, outcome: outcome, expected: expected_call, differing: differing_arguments,
                 awaited: awaited_arguments
             } order by position) as calls
-        from tool_calls semi join wanted using (conversation_id)
+        from tool_calls semi join loading using (conversation_id)
         group by conversation_id, turn
     ),
     unmade as (
         select conversation_id, list(expected_call order by position) as missing
-        from missing_calls semi join wanted using (conversation_id)
+        from missing_calls semi join loading using (conversation_id)
         group by conversation_id
     ),
     judged as (
         select conversation_id, turn, list([verdict, criterion, reason] order by position) as rulings
-        from criteria semi join wanted using (conversation_id) group by all
+        from criteria semi join loading using (conversation_id) group by all
     ),
     played as (
         select
@@ -90,8 +92,8 @@ TRANSCRIPTS = """
                     {steps: steps_json, calls: coalesce(calls, []), awaitsConfirmation: awaits_confirmation}
                 )
             }) as turns
-        from (from turns semi join wanted using (conversation_id)) as turns
-        left join (from attempts semi join wanted using (conversation_id)) as attempts
+        from (from turns semi join loading using (conversation_id)) as turns
+        left join (from attempts semi join loading using (conversation_id)) as attempts
             using (conversation_id, turn)
         left join reviewed using (conversation_id, turn) left join judged using (conversation_id, turn)
         group by conversation_id
@@ -100,7 +102,7 @@ TRANSCRIPTS = """
         id: conversation_id, grading: grading_id, status: status, endReason: end_reason, error: error,
         score: score, loggedScore: logged_score, turns: list_sort(coalesce(turns, [])), missing: missing
     })
-    from wanted join conversations using (conversation_id) left join played using (conversation_id)
+    from loading join conversations using (conversation_id) left join played using (conversation_id)
     left join unmade using (conversation_id)
     order by file, conversation_id"""
 FILES_AT_ONCE = 64
@@ -163,11 +165,11 @@ SHOWN_OF_A_RESULT = (
 )
 
 
-def write_browser_data(source: Source, folder: Path) -> int:
-    """Returns how many transcripts it holds."""
+def write_browser_data(source: Source, folder: Path, wanted: Collection[str] = ()) -> int:
+    """Returns how many transcripts it holds. A sample takes the conversation ids in `wanted` first."""
     folder.mkdir()
     limits = {"most": MOST_TRANSCRIPTS, "most_bytes": MOST_TRANSCRIPT_BYTES, "a_file": BYTES_A_FILE}
-    source.warehouse.execute(CHOOSE, limits)
+    source.warehouse.execute(CHOOSE, limits | {"wanted": list(wanted)})
     index = source.rows(INDEX)
     _write_transcripts(source, folder, max((row["file"] for row in index), default=0))
     for result_id, rows in groupby(source.rows(RUNS), key=lambda row: source.result(row)["result_id"]):
@@ -203,7 +205,7 @@ def write_browser_data(source: Source, folder: Path) -> int:
 def _write_transcripts(source: Source, folder: Path, last_file: int) -> None:
     for first in range(0, last_file + 1, FILES_AT_ONCE):
         source.warehouse.execute(
-            "create or replace temp table wanted as from chosen where file >= ? and file < ?",
+            "create or replace temp table loading as from chosen where file >= ? and file < ?",
             [first, first + FILES_AT_ONCE],
         )
         for file, rows in groupby(source.warehouse.execute(TRANSCRIPTS).fetchall(), key=lambda row: row[0]):

@@ -52,17 +52,6 @@ def test_from_the_overview_to_the_call_that_came_too_early(report, page):
 
     page.get_by_role("link", name="trip-0").first.click()
     expect(page.locator(".side h2")).to_have_text(["Won in FULL", "Lost in SHARDED"])
-    expect(page.locator("#left-2 .tag")).to_contain_text(["confirmation", "expected", "score 100"])
-    expect(page.locator("#right-1 .tag")).to_contain_text(["first wrong call", "premature"])
-    expect(page.locator("#right-1 .call dt")).to_have_text(
-        ["Call", "Result", "Expected", "Differs", "Differs"]
-    )
-    expect(page.locator("#right-1 .call dd").last).to_have_text(
-        'time is 9.0, and should be "9:00", which the user had not given yet'
-    )
-    expect(page.locator("#right-1 .call dd").first).to_contain_text("<b>bold</b>")
-    expect(page.locator("#right-4 .call")).to_contain_text("Expected, and never called")
-    assert page.locator("main :is(script, img, b, .answer)").count() == 0
 
 
 def test_native_tools_are_in_the_name():

@@ -12,11 +12,11 @@ async function instructionView(asked) {
   const { results, instructions, conversations } = await catalogue;
   const result = found(results.get(asked.result), "result");
   const instruction = found(instructions.get(asked.instruction), "instruction");
-  const [record, runs] = await Promise.all([recordOf(instruction), runsOf(instruction, result)]);
+  const [record, runs] = await Promise.all([recordOf(instruction), runsOf(instruction, result, asked.other)]);
   const held = runs.filter((run) => conversations.has(run.id));
   const pair = choosePair(held.some((run) => run.result === result) ? held : runs, runs, result, asked);
   const transcripts = await Promise.all(pair.map((run) => transcriptOf(run.id)));
-  const here = { result: result.id, instruction: instruction.hash, left: pair[0].id, right: pair[1]?.id };
+  const here = { result: result.id, other: asked.other, instruction: instruction.hash, left: pair[0].id, right: pair[1]?.id };
   const nRows = 1 + Math.max(1, ...transcripts.map((transcript) => transcript?.turns.length ?? 0));
   const sides = pair.map((run, at) => {
     const name = at ? "right" : "left";
@@ -33,9 +33,9 @@ async function instructionView(asked) {
 }
 
 // This result's runs, then the same assistant's in other settings and with remedies.
-async function runsOf(instruction, result) {
+async function runsOf(instruction, result, otherId) {
   const isRelated = (other) => ["assistant_id", "task", "instruction_set", "native_tools"].every((key) => other[key] === result[key]);
-  const others = [...(await catalogue).results.values()].filter((other) => other !== result && isRelated(other));
+  const others = [...(await catalogue).results.values()].filter((other) => other !== result && (other.id === otherId || isRelated(other)));
   const isRegraded = (other) => other.grading_id !== result.grading_id;
   others.sort((a, b) => isRegraded(a) - isRegraded(b));
   const lists = await Promise.all([result, ...others].map(async (each) => {

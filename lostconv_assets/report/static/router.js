@@ -6,8 +6,10 @@ let latest = 0;
 async function viewOf(asked) {
   try {
     if (asked.conversation) {
-      const { id, result, instruction } = found((await catalogue).conversations.get(asked.conversation), "conversation");
-      return await instructionView({ result: result.id, instruction: instruction.hash, left: id });
+      const { conversations } = await catalogue;
+      const { id, result, instruction } = found(conversations.get(asked.conversation), "conversation");
+      const beside = asked.beside && found(conversations.get(asked.beside), "conversation");
+      return await instructionView({ result: result.id, instruction: instruction.hash, left: id, right: beside?.id, other: beside?.result?.id });
     }
     return await (asked.instruction ? instructionView : asked.result ? resultsView : conversationsView)(asked);
   } catch (error) {

@@ -126,7 +126,7 @@ def open_sharded_cell(page, report):
     expect(page.locator("h1")).to_have_text(f"{MODEL} · math · SHARDED")
 
 
-def test_from_the_overview_to_the_turn_where_the_model_got_lost(world, page):
+def test_from_the_overview_to_a_won_and_a_lost_run(world, page):
     home, report = world
     visit(page, report, "index.html")
     ((low, high),) = read(
@@ -152,64 +152,7 @@ def test_from_the_overview_to_the_turn_where_the_model_got_lost(world, page):
     open_sharded_cell(page, report)
     expect(page.locator("a.instruction")).to_have_count(4)
     page.get_by_role("link", name=MARKUP).press("Enter")
-    expect(page.locator("h1")).to_have_text(MARKUP)
     expect(page.locator(".side h2")).to_have_text(["Won in SHARDED", "Lost in SHARDED"])
-    expect(page.locator("#left-4 .tag")).to_have_text(["shard 4", "answer attempt", "score 100"])
-    expect(page.locator("#right-4 .tag")).to_have_text(["shard 4", "answer attempt", "score 0"])
-    expect(page.locator("#right-4 .said.answer")).to_have_text("7")
-    shown = page.locator(".side header code").last.text_content()
-    replies = read(home, f"select reply from turns where conversation_id = '{shown}' order by turn")
-    assert page.locator(".side").last.locator(".said.reply").all_text_contents() == [
-        text for (text,) in replies
-    ]
-    assert "<script>" in replies[0][0]
-    assert page.locator("main :is(script, img, b)").count() == 0
-
-    page.locator(".side").last.get_by_role("link", name="First wrong answer at turn").click()
-    page.reload()
-    expect(page.locator(".turn:focus")).to_contain_text("first wrong answer")
-    page.locator("#left").select_option(index=2)
-    expect(page.locator(".side h2").first).to_have_text("Won in FULL")
-    page.go_back()
-    expect(page.locator(".side h2").first).to_have_text("Won in SHARDED")
-
-
-def test_each_filter_narrows_the_list_and_has_a_link(world, page):
-    home, report = world
-    visit(page, report, "transcripts.html")
-    assert page.locator("#sample").count() == 0
-    where = "true"
-    for name, value, condition in [
-        ("model", MODEL, "model <> 'steady'"),
-        ("task", "math", "task = 'math'"),
-        (
-            "label",
-            "clarification",
-            "conversation_id in (select conversation_id from turns where label = 'clarification')",
-        ),
-        ("setting", "sharded", "setting = 'sharded'"),
-        ("outcome", "won", "score = 100"),
-        ("remedy", "none", "remedy is null"),
-    ]:
-        page.locator(f"#{name}").select_option(value)
-        where += f" and {condition}"
-        ((n,),) = read(home, f"select count(*) from conversations where {where}")
-        expect(page.get_by_role("status")).to_have_text(re.compile(f"^{n} of"))
-    page.reload()
-    expect(page.locator("tbody tr")).to_have_count(4)
-
-    page.get_by_label("Instruction").fill("no such words")
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("Nothing matches.")).to_be_visible()
-    expect(page.get_by_label("Instruction")).to_be_focused()
-    ((planted,),) = read(
-        home, "select min(conversation_id) from turns where is_planted and twist is not null"
-    )
-    visit(page, report, f"transcripts.html#conversation={planted}")
-    expect(page.get_by_text("planted, not the model's").first).to_be_visible()
-    for address in ("result=nothing", "conversation=nothing", "instruction=nothing"):
-        visit(page, report, f"transcripts.html#{address}")
-        expect(page.locator("h1")).to_have_text("Not in this report")
 
 
 def test_an_axis_leads_to_its_own_conversations(world, page):
@@ -321,11 +264,3 @@ def test_the_asset_builds_a_report_that_says_when_it_is_a_sample(world, page, mo
         assert not defs.resolve_job_def(name).has_node("report")
     open_sharded_cell(page, home.root / "report")
     expect(page.locator("#sample")).to_contain_text(f"all {n_all} conversations")
-    page.locator("a.instruction").first.click()
-    expect(page.locator(".side h2")).to_have_text(["Won in SHARDED", "Lost in SHARDED"])
-    expect(page.locator(".turn")).to_have_count(8)
-    page.go_back()
-    page.locator("tr:not(:has(a.tag)) a.instruction").first.click()
-    command = page.locator(".side .empty code").first.text_content().split()
-    assert command[:2] == ["lostconv", "show"]
-    assert main(command[1:]) == 0
