@@ -89,9 +89,7 @@ def build_report(home: Home, folder: Path | None = None, config: Config | None =
 
 
 def _write_static(folder: Path) -> None:
-    folder.mkdir()
-    for path in (HERE / "static").iterdir():
-        shutil.copyfile(path, folder / path.name)
+    shutil.copytree(HERE / "static", folder, copy_function=shutil.copyfile)
     (folder / "shades.css").write_text(palette.SHADES_CSS, encoding="utf-8")
 
 
