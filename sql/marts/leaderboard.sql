@@ -45,7 +45,7 @@ coverage as (
     group by evaluation_id, instruction_set
 ),
 
-figures as (
+means as (
     select
         evaluation_id,
         instruction_set,
@@ -58,6 +58,12 @@ figures as (
         steady(mean_limit(retention, retention_high, 1)) as retention_high
     from stg_task_figures
     group by evaluation_id, instruction_set, setting
+),
+
+figures as (
+    select *
+    from means
+    left join (from stg_paired_changes where scope is null) using (evaluation_id, instruction_set, setting)
 )
 
 select
@@ -98,7 +104,13 @@ select
     labeller,
     judge,
     temperature,
-    max_tokens
+    max_tokens,
+    in_concat.change as concat_change,
+    in_concat.change_low as concat_change_low,
+    in_concat.change_high as concat_change_high,
+    in_sharded.change as sharded_change,
+    in_sharded.change_low as sharded_change_low,
+    in_sharded.change_high as sharded_change_high
 from coverage
 join subjects using (evaluation_id)
 left join (select * from figures where setting = 'full') as in_full using (evaluation_id, instruction_set)
@@ -160,3 +172,11 @@ comment on column leaderboard.remedy is
     'The remedy that wraps the assistant in SHARDED; null for the model as it is.';
 comment on column leaderboard.persona is
     'The persona that the user plays in multi-turn settings; null for none.';
+comment on column leaderboard.concat_change is
+    'CONCAT minus FULL in points, paired by instruction, with tasks weighted equally.';
+comment on column leaderboard.concat_change_low is 'The lower limit of its 95% interval.';
+comment on column leaderboard.concat_change_high is 'The upper limit of its 95% interval.';
+comment on column leaderboard.sharded_change is
+    'SHARDED minus FULL in points, paired by instruction, with tasks weighted equally.';
+comment on column leaderboard.sharded_change_low is 'The lower limit of its 95% interval.';
+comment on column leaderboard.sharded_change_high is 'The upper limit of its 95% interval.';

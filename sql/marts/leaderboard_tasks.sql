@@ -37,10 +37,14 @@ select
     coalesce(runs_min, 0) as runs_min,
     coalesce(runs_max, 0) as runs_max,
     n_failed,
-    n_unfinished
+    n_unfinished,
+    change,
+    change_low,
+    change_high
 from counts
 left join (select evaluation_id, min(persona) as persona from evaluations group by all) using (evaluation_id)
-left join stg_task_figures using (evaluation_id, instruction_set, task, setting);
+left join stg_task_figures using (evaluation_id, instruction_set, task, setting)
+left join (select *, scope as task from stg_paired_changes) using (evaluation_id, instruction_set, task, setting);
 
 comment on table leaderboard_tasks is
     'One row is a task and setting of a leaderboard row, over the instructions that the row rests on.';
@@ -70,3 +74,7 @@ comment on column leaderboard_tasks.n_failed is
 comment on column leaderboard_tasks.n_unfinished is 'Conversations that were stopped or are not scored yet.';
 comment on column leaderboard_tasks.persona is
     'The persona that the user plays in multi-turn settings; null for none.';
+comment on column leaderboard_tasks.change is
+    'Performance minus that in FULL, in points, paired by instruction; null for FULL itself.';
+comment on column leaderboard_tasks.change_low is 'The lower limit of its 95% interval.';
+comment on column leaderboard_tasks.change_high is 'The upper limit of its 95% interval.';

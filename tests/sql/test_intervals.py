@@ -6,7 +6,7 @@ import pytest
 from lostconv_assets.store.models import sql_project
 from tests.support.stored_results import published, read, store_results
 
-FIGURES = ("full_performance", "sharded_performance", "sharded_retention")
+FIGURES = ("full_performance", "sharded_performance", "sharded_retention", "sharded_change")
 WITH_LIMITS = ", ".join(f"[{name}_low, {name}, {name}_high]" for name in FIGURES)
 
 
@@ -24,6 +24,9 @@ def test_intervals_are_sensible_at_the_edges(home):
         assert high - low > 1
     for low, estimate, high in (row[2] for row in rows):
         assert 0 <= low <= estimate < high < float("inf")
+    for low, estimate, high in (row[3] for row in rows):
+        assert -100 <= low <= estimate <= high <= 100
+        assert high - low > 1
 
 
 def draw_scores(random, shape, runs, full, sharded, is_graded):
@@ -70,7 +73,7 @@ def measure_coverage(n_tasks, n, runs, full, sharded, is_graded, n_draws):
             create table gradings as select 'g' as grading_id, 'rules' as labeller, 'none' as judge""")
         for statement in (*project.macros, *leaderboard.views):
             connection.execute(statement)
-        truths = zip(FIGURES, (full, sharded, sharded / full), strict=True)
+        truths = zip(FIGURES, (full, sharded, sharded / full, sharded - full), strict=True)
         shares = ", ".join(
             f"avg(({100 * truth} between {name}_low and {name}_high)::int)" for name, truth in truths
         )
@@ -88,5 +91,8 @@ def measure_coverage(n_tasks, n, runs, full, sharded, is_graded, n_draws):
     ],
 )
 def test_intervals_cover_the_truth(n_tasks, n, runs, full, sharded, is_graded):
-    for share in measure_coverage(n_tasks, n, runs, full, sharded, is_graded, n_draws=2000):
+    *shares, of_change = measure_coverage(n_tasks, n, runs, full, sharded, is_graded, n_draws=2000)
+    for share in shares:
         assert 0.93 <= share <= 0.97
+    # Graded scores differ little, so the variance that is assumed widens their interval.
+    assert 0.93 <= of_change <= (0.99 if is_graded else 0.97)

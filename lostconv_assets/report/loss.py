@@ -1,0 +1,111 @@
+"""What a row of `leaderboard` says about the loss, in the words that the terminal and the report share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from lostconv_assets.store.tables import Row
+
+FEWEST_FOR_AN_INTERVAL = 10
+"""With fewer instructions an interval spans most of the scale, so no screen shows one."""
+TOO_FEW = f"An interval needs at least {FEWEST_FOR_AN_INTERVAL} instructions"
+WIDEST_RATIO = 200
+"""Beyond this percentage, the upper limit of a ratio says nothing."""
+NOTICEABLE_POINTS = 2
+"""How far retention may lie from the ratio of the two means before it needs explaining."""
+
+Tone = Literal["loss", "gain", "unsure", "none"]
+
+
+def has_enough_instructions(row: Row) -> bool:
+    return bool(row["n_instructions"] >= FEWEST_FOR_AN_INTERVAL)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """SHARDED against FULL on the same instructions. Only `tone` may be read where that is "none"."""
+
+    row: Row
+
+    @property
+    def change(self) -> float:
+        """SHARDED minus FULL, in points."""
+        return float(self.row["sharded_change"])
+
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        """The 95% interval of the change, unless there are too few instructions for one."""
+        if not has_enough_instructions(self.row):
+            return None
+        return self.row["sharded_change_low"], self.row["sharded_change_high"]
+
+    @property
+    def tone(self) -> Tone:
+        """It is "none" without scores in both settings, and "unsure" where the change may be chance."""
+        if self.row["sharded_change"] is None:
+            return "none"
+        low, high = self.limits or (0, 0)
+        return "loss" if high < 0 else "gain" if low > 0 else "unsure"
+
+    @property
+    def claim(self) -> str:
+        """A sentence that lacks only its subject, the model's name."""
+        full, sharded = (f"{self.row[f'{each}_performance']:.1f}" for each in ("full", "sharded"))
+        if full == sharded:
+            return f"scores {full}, whether a request comes in one message or over several turns."
+        # From the figures as shown, so that the three add up.
+        points = abs(float(sharded) - float(full))
+        return (
+            f"scores {points:.1f} points {'lower' if self.change < 0 else 'higher'} when a request arrives "
+            f"over several turns: {sharded}, against {full} in one message."
+        )
+
+    @property
+    def certainty(self) -> str:
+        n = self.row["n_instructions"]
+        if self.limits is None:
+            return f"That may be chance. {TOO_FEW}, and this rests on {n}."
+        low, high = self.limits
+        if self.tone == "unsure":
+            return (
+                f"That may be chance: on {n:,} instructions, the 95% interval runs from a loss of "
+                f"{abs(low):.1f} points to a gain of {abs(high):.1f}."
+            )
+        least, most = sorted((abs(low), abs(high)))
+        return (
+            f"The {self.tone} is clear: on {n:,} instructions, its 95% interval is {least:.1f} to {most:.1f} "
+            "points."
+        )
+
+    @property
+    def retention_fits_the_means(self) -> bool:
+        """Whether retention, a mean of ratios, is about what a reader gets by dividing the two means."""
+        retention, full = self.row["sharded_retention"], self.row["full_performance"]
+        if retention is None:
+            return False
+        ratio = 100 * self.row["sharded_performance"] / full
+        return bool(abs(retention - ratio) <= NOTICEABLE_POINTS and (retention - 100) * self.change >= 0)
+
+    def retention(self, left_out: Sequence[str] = ()) -> str | None:
+        """The paper's figure in a sentence, explained where it seems to contradict the means.
+
+        `left_out` are the tasks that count in the means and have no retention.
+        """
+        if (retention := self.row["sharded_retention"]) is None:
+            return None
+        omitted = f", leaving out {', '.join(left_out)}" if left_out else ""
+        if self.retention_fits_the_means:
+            return f"SHARDED keeps {retention:.0f}% of FULL{self._retention_interval}{omitted}."
+        return (
+            f"The paper's measure, retention, is {retention:.0f}%{omitted}. It is not the ratio of these "
+            "means: it averages each task's own ratio, so a task with a low FULL score can sway it."
+        )
+
+    @property
+    def _retention_interval(self) -> str:
+        low, high = self.row["sharded_retention_low"], self.row["sharded_retention_high"]
+        # A ratio's interval is the less exact, and must not dispute the verdict on the change.
+        tone = "loss" if high < 100 else "gain" if low > 100 else "unsure"
+        if self.limits is None or high > WIDEST_RATIO or tone != self.tone:
+            return ""
+        return f" (95% interval {low:.0f} to {high:.0f})"
