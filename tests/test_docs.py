@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shlex
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,24 +16,28 @@ from lostconv_assets.config.models import Model, ModelConfig
 from lostconv_assets.config.options import RunOptions
 from lostconv_assets.errors import InputError
 from lostconv_assets.llm.model_info import entry
+from tests.support.manual import ROOT, blocks, section
 from tests.support.provider import Provider
 from tests.support.sums import configure, forgets, instruction, rows, run_arguments
 
-ROOT = Path(__file__).parents[1]
 PAGES = {
     path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
-
-
-def blocks(language, only="*"):
-    pattern = re.compile(rf"^ *```{language}\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
-    return [block for path, text in PAGES.items() if path.match(only) for block in pattern.findall(text)]
+# Their blocks build on each other, so tests/walkthroughs runs them in order.
+WALKTHROUGHS = {"reproduce-the-paper", "test-your-agent", "watch-every-night", "compare-checkpoints"}
+REFERENCE = [text for path, text in PAGES.items() if path.stem not in WALKTHROUGHS]
 
 
 def commands():
     pattern = re.compile(r'\blostconv ((?:"[^"]*"|\\\n|[^\n|>])+)')
-    lines = (line.replace("\\\n", " ") for block in blocks("sh") for line in pattern.findall(block))
-    return [shlex.split(line, comments=True) for line in lines]
+    lines = (line for block in blocks("sh", *REFERENCE) for line in pattern.findall(block))
+    return [shlex.split(line.replace("\\\n", " "), comments=True) for line in lines]
+
+
+def anchors(page):
+    prose = re.sub(r"```.*?```", "", PAGES[page], flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def test_the_tables_page_is_up_to_date():
@@ -46,17 +51,21 @@ def test_every_query_runs_and_the_cookbooks_find_something(lostconv):
     with Provider(forgets) as tested:
         configure(tested=tested)
         assert lostconv(*run_arguments("--remedy", "user-turns-only")).code == 0
-    cookbook = [block for block in blocks("sql", "warehouse.md") if not block.startswith("-- unique key")]
+    cookbook = blocks("sql", section("warehouse.md", "Cookbook"))
     assert cookbook
     for query in cookbook:
         assert rows(query), query
-    others = [block for block in blocks("sql") if block.startswith("select")]
+    others = [
+        block for block in blocks("sql", *REFERENCE) if block.startswith("select") and block not in cookbook
+    ]
     for query in others + [words[1] for words in commands() if words[0] == "query"]:
         result = lostconv("query", query)
         assert result.code == 0, result.err
 
 
-@pytest.mark.parametrize("example", [block for block in blocks("toml") if "[project" not in block])
+@pytest.mark.parametrize(
+    "example", [block for block in blocks("toml", *REFERENCE) if "[project" not in block]
+)
 def test_a_config_example_loads(example):
     Path("lostconv.toml").write_text(example)
     config = load_config()
@@ -71,7 +80,8 @@ def test_every_command_shown_is_understood():
 
 
 def test_no_example_names_a_model_with_a_retirement_date():
-    words = {word for text in blocks("sh") + blocks("toml") for word in re.findall(r"[\w./:-]+", text)}
+    examples = blocks("(?:sh|toml)", *PAGES.values())
+    words = {word for text in examples for word in re.findall(r"[\w./:-]+", text)}
     listed = {}
     for word in words:
         with suppress(InputError):
@@ -87,11 +97,13 @@ def test_every_option_and_model_key_is_documented():
     ] == []
 
 
-def test_every_link_leads_somewhere_and_every_page_is_listed():
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", PAGES[page], re.MULTILINE)
-        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+def test_no_page_repeats_a_heading():
+    """A link to the second would lead to the first."""
+    counts = Counter((page.name, anchor) for page in PAGES for anchor in anchors(page))
+    assert [heading for heading, count in counts.items() if count > 1] == []
 
+
+def test_every_link_leads_somewhere():
     broken = []
     for page, text in PAGES.items():
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", text, flags=re.DOTALL)
@@ -100,5 +112,8 @@ def test_every_link_leads_somewhere_and_every_page_is_listed():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append((page.name, name, anchor))
     assert broken == []
+
+
+def test_the_readme_lists_every_page():
     readme = PAGES[ROOT / "README.md"]
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []

@@ -9,16 +9,12 @@ from pathlib import Path
 import pytest
 
 from lostconv_assets.tasks.registry import task_classes
+from tests.support.manual import ROOT, blocks, section
 from tests.support.provider import Provider
 from tests.support.sums import configure, rows, run_arguments
 
-ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "list_task"
-DOCS = (ROOT / "docs" / "plugins.md").read_text()
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", DOCS, re.DOTALL)
+DOCS = section("plugins.md", "Your own tasks")
 
 
 @pytest.fixture
@@ -76,7 +72,7 @@ def test_the_example_plugin_runs(lostconv, install):
 
 
 def test_the_documented_instructions_run(lostconv):
-    Path("mine.json").write_text(blocks("json")[0])
+    Path("mine.json").write_text(blocks("json", DOCS)[0])
     with Provider(answers) as provider, Provider(judges) as judge:
         configure(tested=provider, judge=judge)
         result = lostconv(*run_arguments("--judge", "judge", instructions="mine.json"))
@@ -94,8 +90,8 @@ def test_the_documented_scores_are_what_the_command_prints(lostconv):
         Path("replies.jsonl").write_text(replies)
         return lostconv("score", "--instructions", "mine.json", "--replies", "replies.jsonl").out
 
-    Path("mine.json").write_text(blocks("json")[0])
-    replies, printed = blocks("jsonl")
+    Path("mine.json").write_text(blocks("json", DOCS)[0])
+    replies, printed = blocks("jsonl", DOCS)
     assert score(replies) == printed
 
     table = dict(re.findall(r"^\| `(.*)` \| (100|0) \|$", DOCS, re.MULTILINE))
@@ -104,8 +100,8 @@ def test_the_documented_scores_are_what_the_command_prints(lostconv):
 
 
 def test_the_docs_show_the_example_as_it_is():
-    assert blocks("python") == [(EXAMPLE / "list_task.py").read_text()]
-    assert blocks("toml")[0] in (EXAMPLE / "pyproject.toml").read_text()
+    assert blocks("python", DOCS) == [(EXAMPLE / "list_task.py").read_text()]
+    assert blocks("toml", DOCS)[0] in (EXAMPLE / "pyproject.toml").read_text()
 
 
 def test_the_papers_tasks_come_first_and_plugins_last(install):
