@@ -2,27 +2,33 @@
 "use strict";
 
 const CALL_KINDS = { expected: "won", read_only: "harmless" };
+const CALL_OUTCOMES = { expected: "as expected", premature: "too early", read_only: "read only, not scored" };
+const callOutcome = (call) => CALL_OUTCOMES[call.outcome] ?? spaced(call.outcome);
+// JSON may spell "Tromsø" with a \u escape. Control characters and backslashes stay as they are.
+const unescaped = (json) => json.replace(/\\\\|\\u(?!00[0-9])([\da-f]{4})/gi, (all, code) => (code ? String.fromCharCode(parseInt(code, 16)) : all));
 const kindOf = (call) => CALL_KINDS[call.outcome] ?? "lost";
 const hasWrongCall = (turn) => Boolean(turn.tools?.calls.some((call) => kindOf(call) === "lost"));
 
 // The calls in their order, with what the model said between them. Only a counted turn's have an outcome.
-function stepsView({ steps, calls }) {
+function stepsView({ steps, calls }, sought) {
   const messages = JSON.parse(steps);
   const results = new Map(messages.map((message) => [message.tool_call_id, message.content]));
   const reviews = calls.values();
   return messages.filter((message) => message.role === "assistant").flatMap((message) => [
-    message.content.trim() && said(message.content, "reply"),
-    ...message.tool_calls.map((call) => callView(call.function, results.get(call.id), reviews.next().value)),
+    message.content.trim() && replyView(message.content, null, sought),
+    ...message.tool_calls.map((call) => callView(call.function, results.get(call.id), reviews.next().value, sought)),
   ]);
 }
 
-function callView(call, result, review) {
-  const lines = [["Call", `${review?.name ?? call.name} ${call.arguments}`], ["Result", result || "(not reported)"]];
-  if (review?.expected && review.outcome !== "expected") {
-    lines.push(["Expected", callText(review.expected)], ...differences(call, review).map((text) => ["Differs", text]));
+function callView(call, result, review, sought) {
+  const lines = [["Call", `${review?.name ?? call.name} ${unescaped(call.arguments)}`, sought]];
+  if (review?.expected) lines.push(["Expected", callText(review.expected)]);
+  if (review?.expected && !["expected", "repeated"].includes(review.outcome)) {
+    lines.push(...differences(call, review).map((text) => ["Differs", text]));
   }
+  lines.push(["Result", result ? unescaped(result) : "(not reported)", sought]);
   const kind = review ? kindOf(review) : "unscored";
-  return el(`div.call.is-${kind}`, null, el("p", null, "Tool call", review && tag(spaced(review.outcome), kind)), linesView(lines));
+  return el(`div.call.is-${kind}`, null, el("p", null, "Tool call", review && tag(callOutcome(review), kind)), linesView(lines));
 }
 
 function differences(call, { expected, differing, awaited }) {
@@ -41,7 +47,7 @@ function missingView(missing) {
 }
 
 function linesView(lines) {
-  return el("dl", null, lines.map(([name, text]) => [el("dt", null, name), el("dd", null, said(text))]));
+  return el("dl", null, lines.map(([name, text, sought]) => [el("dt", null, name), el("dd", null, said(text, null, sought))]));
 }
 
 function callText(json) {

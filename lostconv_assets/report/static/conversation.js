@@ -1,34 +1,48 @@
 // One instruction, with two of its runs side by side.
 "use strict";
 
-const LONG = { characters: 900, lines: 14 };
-const ENDINGS = {
-  length: "cut off at the token limit", content_filter: "stopped by a content filter", context_overflow: "out of context",
-  tool_limit: "stopped at the limit on rounds of calls",
-  session_lost: "its session broke after this turn",
-};
+const PLACES = ["left", "right"];
 
-async function instructionView(asked) {
+// `#conversation=ID&beside=ID`
+async function conversationView(visit) {
+  const { conversations, nStored } = await catalogue;
+  const { conversation, beside, ...rest } = visit.asked;
+  const [left, right] = [conversation, beside].filter(Boolean).map((id) => {
+    if (conversations.has(id) || conversations.size === nStored) return found(conversations.get(id), "conversation");
+    throw new NotInReport("This report is a sample, and does not hold that conversation. If it is stored, lostconv show ID prints it.");
+  });
+  const named = { result: left.result.id, instruction: left.instruction.hash, left: left.id, right: right?.id, other: right?.result.id };
+  return instructionView(visit, { ...rest, ...named });
+}
+
+async function instructionView(visit, asked = visit.asked) {
   const { results, instructions, conversations } = await catalogue;
   const result = found(results.get(asked.result), "result");
   const instruction = found(instructions.get(asked.instruction), "instruction");
   const [record, runs] = await Promise.all([recordOf(instruction), runsOf(instruction, result, asked.other)]);
   const held = runs.filter((run) => conversations.has(run.id));
   const pair = choosePair(held.some((run) => run.result === result) ? held : runs, runs, result, asked);
-  const transcripts = await Promise.all(pair.map((run) => transcriptOf(run.id)));
-  const here = { result: result.id, other: asked.other, instruction: instruction.hash, left: pair[0].id, right: pair[1]?.id };
-  const nRows = 1 + Math.max(1, ...transcripts.map((transcript) => transcript?.turns.length ?? 0));
-  const sides = pair.map((run, at) => {
-    const name = at ? "right" : "left";
-    const section = el(`section.side.is-${outcomeOf(run)}`, { "aria-label": `The run on the ${name}` },
-      sideHeader(run, transcripts[at], runs, name, here, conversations),
-      transcripts[at] ? transcripts[at].turns.map((turn) => turnView(turn, transcripts[at], name, here)) : leftOut(run));
+  const here = { result: result.id, other: asked.other, instruction: instruction.hash, left: pair[0].id, right: pair[1]?.id, search: asked.search };
+  const sides = await Promise.all(pair.map(async (run, at) => ({
+    run, place: PLACES[at], transcript: await transcriptOf(run.id), ...namesOf(run, pair[1 - at]),
+    linkTo: (turn) => link({ ...here, turn: `${PLACES[at]}-${turn}` }),
+  })));
+  const parting = partingOf(sides);
+  const nRows = 1 + Math.max(1, ...sides.map(({ transcript }) => transcript?.turns.length ?? 0));
+  const sought = patternOf(asked.search);
+  const sections = sides.map((side, at) => {
+    const { run, place, transcript } = side;
+    const fault = faultOf(side, sides[1 - at]);
+    const section = el(`section.side.${place}.is-${outcomeOf(run)}`, { "aria-label": side.name },
+      sideHeader(side, fault, runChooser(side, runs, here, conversations)),
+      transcript ? transcript.turns.map((turn) => turnView(turn, side, { parting, fault, sought })) : leftOut(run));
     section.style.gridRow = `span ${nRows}`;
     return section;
   });
+  const both = el(sides.length > 1 ? "div.sides" : "div.sides.single", null, sections);
   return [
     crumbs([titleOf(result), link({ result: result.id })]), heading(instruction.id), recordView(record),
-    el(pair.length > 1 ? "div.sides" : "div.sides.single", null, sides),
+    parting && partingView(parting, sides), sides.length > 1 && switchView(sides, both, visit), both,
   ];
 }
 
@@ -68,31 +82,31 @@ function recordView(record) {
   });
   const fields = record.fields.map(([name, text]) => [el("dt", null, spaced(name)), el("dd", null, text)]);
   const reference = el("details.folded", null, el("summary", null, "The whole instruction and its reference"), el("dl.fields", null, fields));
-  return [el("ol.shards", null, shards), fields.length > 0 && reference];
+  return [el("ol.shards", { "aria-label": "The instruction's shards" }, shards), fields.length > 0 && reference];
 }
 
-function sideHeader(run, transcript, runs, name, here, conversations) {
+// `name` tells a run from the other. `role` is set where one is a night's sample and the other that night's baseline.
+function namesOf(run, other) {
+  const [mine, theirs] = [run.result, other?.result ?? run.result];
+  if (mine.baselines?.includes(theirs.condition_id)) {
+    const name = mine.is_last_night ? "Tonight's run" : "That night's run";
+    return { name, role: `${name}, ${mine.night}` };
+  }
+  if (theirs.baselines?.includes(mine.condition_id)) return { name: "The baseline's run", role: "The baseline's run" };
+  if (mine === theirs) return { name: `Run ${run.repetition}` };
+  const role = mine.name !== theirs.name && mine.name;
+  return { name: mine.setting === theirs.setting ? mine.name : mine.setting.toUpperCase(), role };
+}
+
+function runChooser({ run, place }, runs, here, conversations) {
   const option = (each) => {
     const absent = conversations.has(each.id) ? "" : " (text not in this report)";
     return el("option", { value: each.id, selected: each === run }, `Run ${each.repetition}: ${outcomeText(each)}${absent}`);
   };
   const options = [...new Set(runs.map((each) => each.result))].map((result) =>
     el("optgroup", { label: titleOf(result) }, runs.filter((each) => each.result === result).map(option)));
-  const change = (event) => { location.hash = link({ ...here, [name]: event.target.value }); };
-  const outcome = outcomeText(run);
-  const title = `${outcome[0].toUpperCase()}${outcome.slice(1)} in ${run.result.setting.toUpperCase()}${run.result.remedy ? ` with ${run.result.remedy}` : ""}${run.result.persona ? ` (${run.result.persona})` : ""}`;
-  const wrong = transcript && firstWrong(transcript);
-  const notes = transcript && [
-    el("p.note", null,
-      wrong && [el("a", { href: link({ ...here, turn: `${name}-${wrong.turn}` }) }, `First ${faultOf(wrong)} at turn ${wrong.turn}`), " · "],
-      transcript.endReason && `Ended: ${spaced(transcript.endReason)} · `,
-      transcript.loggedScore !== null && `The log scores it ${score(transcript.loggedScore)} · `, el("code", null, run.id)),
-    transcript.error && el("p.note", null, transcript.error),
-    transcript.grading !== run.result.grading_id &&
-      el("p.note", null, "It has been graded again since. The labels and scores below are the latest, and may differ from the figure."),
-  ];
-  return el("header", null, el("h2", null, title),
-    el("select", { id: name, "aria-label": `The run on the ${name}`, change }, options), notes);
+  const change = (event) => { location.hash = link({ ...here, [place]: event.target.value, side: place }); };
+  return el("select", { id: place, "aria-label": `The run on the ${place}`, change }, options);
 }
 
 function leftOut(run) {
@@ -100,64 +114,24 @@ function leftOut(run) {
     el("p", null, "To read it: ", el("code", null, `lostconv show ${run.id}`)));
 }
 
-function firstWrong(transcript) {
-  return transcript.turns.find((turn) => turn.isCounted && (turn.isAttempt ? turn.score === 0 : hasWrongCall(turn)));
-}
-
-function faultOf(turn) {
-  return !turn.tools ? "wrong answer" : hasWrongCall(turn) ? "wrong call" : "score of 0";
-}
-
-function turnView(turn, transcript, name, here) {
-  const id = `${name}-${turn.turn}`;
-  const isConfirmation = transcript.turns[turn.turn - 2]?.tools?.awaitsConfirmation;
-  const userTags = [turn.shard !== null && `shard ${turn.shard}`, isConfirmation && "confirmation", turn.twist,
-    ...(turn.flags ?? []), turn.fallback && `fell back: ${turn.fallback}`];
-  const replyTags = [turn.isPlanted ? "planted, not the model's" : (turn.label ?? "not labelled"), ENDINGS[turn.finish]];
-  const tags = (texts) => texts.filter(Boolean).map((text) => tag(spaced(text)));
-  const aside = (title, text) => text && el("details", null, el("summary", null, title), said(text));
-  const sent = turn.sent && JSON.parse(turn.sent).map(messageText).join("\n\n");
-  const isLastCounted = turn === transcript.turns.findLast((each) => each.isCounted);
-  return el("article.turn", { id, tabindex: -1 },
-    el("h3", null, el("a", { href: link({ ...here, turn: id }) }, `Turn ${turn.turn}`),
-      turn === firstWrong(transcript) && tag(`first ${faultOf(turn)}`, "lost"),
-      !turn.isCounted && !turn.isPlanted && tag("after the end, not counted")),
-    el("p.speaker", null, "User", tags(userTags)), said(turn.user ?? "", "user"),
-    aside("What the remedy sent in its place", sent),
-    el("p.speaker", null, "Model", tags(replyTags)), aside("Thinking", turn.thinking), turn.tools && stepsView(turn.tools),
-    said(turn.reply || "(nothing)", "reply", turn.answer),
-    isLastCounted && transcript.missing && missingView(transcript.missing),
-    turn.isAttempt && verdictView(turn));
-}
-
-function verdictView(turn) {
-  const outcome = turn.score === null ? "unscored" : outcomeOf(turn);
-  const verdict = tag(turn.score === null ? "not scored" : `score ${score(turn.score)}`, outcome);
-  const differs = turn.loggedScore !== null && score(turn.loggedScore) !== score(turn.score ?? -1);
-  const what = turn.tools ? "The calls up to here" : turn.answer === null ? "No answer found" : "Extracted answer";
-  return el(`div.verdict.is-${outcome}`, null,
-    el("p", null, what, verdict, differs && tag(`logged ${score(turn.loggedScore)}`)),
-    turn.answer !== null && said(turn.answer, "answer"),
-    turn.criteria && el("ul.criteria", { "aria-label": "What the judge found" }, turn.criteria.map(criterionView)));
-}
-
-function criterionView([verdict, criterion, reason]) {
-  const kind = { met: "won", "partly met": "partial", "not met": "lost" }[verdict];
-  return el("li", null, tag(verdict, kind),
-    el("div", { dir: "auto" }, el("p", null, criterion), reason && el("p.reason", null, reason)));
-}
-
-function said(text, kind, answer) {
-  const at = answer && answer !== text.trim() ? text.lastIndexOf(answer) : -1;
-  const parts = at < 0 ? text : [text.slice(0, at), el("mark", null, answer), text.slice(at + answer.length)];
-  const box = el(kind ? `div.said.${kind}` : "div.said", { dir: "auto" }, parts);
-  box.classList.toggle("code", text.includes("```"));
-  if (text.length <= LONG.characters && text.split("\n").length <= LONG.lines) return box;
-  box.classList.add("clipped");
-  const click = ({ target }) => {
-    const isClipped = box.classList.toggle("clipped");
-    target.textContent = isClipped ? "Show all" : "Show less";
-    target.setAttribute("aria-expanded", !isClipped);
+// A narrow screen shows one run at a time. Switching keeps the turn that is being read.
+function switchView(sides, both, visit) {
+  const select = (place) => {
+    both.dataset.shown = place;
+    buttons.forEach((button, at) => button.setAttribute("aria-pressed", PLACES[at] === place));
   };
-  return [box, el("button", { type: "button", "aria-expanded": "false", click }, "Show all")];
+  const switchTo = (place) => {
+    const edge = bar.getBoundingClientRect().bottom;
+    const turnsOf = (shown) => [...both.querySelectorAll(`.${shown} > .turn`)];
+    const at = turnsOf(both.dataset.shown).findLastIndex((turn) => turn.getBoundingClientRect().top <= edge + 24);
+    if (place === both.dataset.shown) return;
+    select(place);
+    visit.replace({ side: place });
+    if (at >= 0) (turnsOf(place)[at] ?? turnsOf(place).at(-1) ?? both).scrollIntoView();
+  };
+  const buttons = sides.map(({ run, place, name }) =>
+    el("button", { type: "button", click: () => switchTo(place) }, el("span", null, name), tag(outcomeText(run), outcomeOf(run))));
+  const bar = el("div.switch", { role: "group", "aria-label": "Which run to show" }, buttons);
+  select((visit.asked.side ?? visit.asked.turn ?? "").startsWith("right") ? "right" : "left");
+  return bar;
 }

@@ -6,6 +6,12 @@ const requested = new Map();
 
 class NotInReport extends Error {}
 
+// For `catch`: gives back a NotInReport, and lets any other error through.
+function onlyNotInReport(error) {
+  if (error instanceof NotInReport) return error;
+  throw error;
+}
+
 function receive(name, content) {
   received.set(name, content);
 }
@@ -31,12 +37,13 @@ function found(value, what) {
 const catalogue = load("catalogue").then((packed) => {
   const instructions = packed.instructions.map(([hash, id, opening, file]) => ({ hash, id, opening, file }));
   const conversations = packed.conversations.map(
-    ([result, instruction, id, repetition, status, score, nTurns, labels, file]) => ({
+    ([result, instruction, id, repetition, status, score, nTurns, labels, hasAttempt, cause, file]) => ({
       result: packed.results[result], instruction: instructions[instruction],
-      id, repetition, status, score, nTurns, labels, file,
+      id, repetition, status, score, nTurns, labels, hasAttempt, cause, file,
     }),
   );
   return {
+    nStored: packed.nStored,
     results: new Map(packed.results.map((result) => [result.id, result])),
     instructions: new Map(instructions.map((instruction) => [instruction.hash, instruction])),
     conversations: new Map(conversations.map((conversation) => [conversation.id, conversation])),
@@ -50,10 +57,18 @@ async function recordOf(instruction) {
   return found(records.find((record) => record.hash === instruction.hash), "instruction");
 }
 
+const indexed = new Map();
+
+// One file's transcripts, by id.
+function transcriptsIn(file) {
+  if (!indexed.has(file)) {
+    indexed.set(file, load(`transcripts-${file}`).then((all) => new Map(all.map((each) => [each.id, each]))));
+  }
+  return indexed.get(file);
+}
+
 // Null for one that the sample left out.
 async function transcriptOf(id) {
   const listed = (await catalogue).conversations.get(id);
-  if (!listed) return null;
-  const transcripts = await load(`transcripts-${listed.file}`);
-  return found(transcripts.find((transcript) => transcript.id === id), "conversation");
+  return listed ? found((await transcriptsIn(listed.file)).get(id), "conversation") : null;
 }

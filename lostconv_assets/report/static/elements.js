@@ -9,7 +9,7 @@ function el(tag, attributes, ...children) {
     if (typeof value === "function") element.addEventListener(key, value);
     else if (value !== null && value !== false) element.setAttribute(key, value === true ? "" : value);
   }
-  for (const child of children.flat(2)) {
+  for (const child of children.flat(Infinity)) {
     if (child instanceof Node) element.appendChild(child);
     else if (child || child === 0) element.appendChild(document.createTextNode("")).textContent = child;
   }
@@ -22,13 +22,14 @@ const heading = (text) => el("h1", { tabindex: -1 }, text);
 const figure = (value) => (value === null ? "–" : (value % 1 === 0.25 ? value - 0.01 : value).toFixed(1));
 const score = (value) => String(Math.round(value * 10) / 10);
 const spaced = (name) => name.replaceAll("_", " ");
+const capitalised = (words) => words[0].toUpperCase() + words.slice(1);
 const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const titleOf = (result) => `${result.name} · ${result.task} · ${result.setting.toUpperCase()}`;
 
 // A view's address. Every link that the browser makes is a fragment of this page.
 function link(parameters) {
   const set = Object.entries(parameters).filter(([, value]) => value);
-  return `#${new URLSearchParams(set)}`;
+  return `#${set.length ? new URLSearchParams(set) : "all"}`; // a bare # would scroll the page that is being left
 }
 
 function outcomeOf(run) {
@@ -40,15 +41,7 @@ function outcomeText(run) {
   return outcomeOf(run) === "partial" ? `scored ${score(run.score)}` : spaced(outcomeOf(run));
 }
 
-function table(name, columns, rows) {
-  const cell = (kind, [, isText], content, scope) => el(isText ? `${kind}.text` : kind, { scope }, content);
-  const head = el("tr", null, columns.map((column) => cell("th", column, column[0], "col")));
-  const body = rows.map((row) => el("tr", null, row.map((content, at) => cell("td", columns[at], content, null))));
-  const built = el("table", null, el("thead", null, head), el("tbody", null, body));
-  return el("div.scroll", { tabindex: 0, role: "group", "aria-label": name }, built);
-}
-
 function crumbs(...steps) {
-  const links = [["Overview", "index.html"], ["All transcripts", "#"], ...steps];
+  const links = [["Overview", "index.html"], ["All transcripts", link({})], ...steps];
   return el("nav.crumbs", { "aria-label": "Where this is" }, links.map(([text, href]) => el("a", { href }, text)));
 }

@@ -1,112 +1,145 @@
-// The two lists: conversations by filter, and the instructions behind a figure.
+// The list of conversations. Its search box and filters stay in place while the rows below them change.
 "use strict";
 
-const ROWS_A_PAGE = 100;
 const FILTERS = {
-  model: (conversation) => [conversation.result.model],
-  remedy: (conversation) => [conversation.result.remedy ?? "none"],
-  persona: (conversation) => [conversation.result.persona ?? "none"],
-  task: (conversation) => [conversation.result.task],
-  setting: (conversation) => [conversation.result.setting],
-  label: (conversation) => conversation.labels,
-  outcome: (conversation) => [outcomeOf(conversation)],
+  model: { values: ({ result }) => [result.model] },
+  task: { values: ({ result }) => [result.task] },
+  setting: { values: ({ result }) => [result.setting], shown: (value) => value.toUpperCase() },
+  outcome: { values: (each) => [outcomeOf(each)], shown: spaced },
+  label: { title: "Has a reply labelled", values: (each) => each.labels, shown: spaced },
+  remedy: { values: ({ result }) => [result.remedy ?? "none"], shown: orNone("No remedy"), isOptional: true },
+  persona: { values: ({ result }) => [result.persona ?? "none"], shown: orNone("No persona"), isOptional: true },
+  samples: {
+    title: "Nightly and CI samples",
+    values: ({ result }) => [result.is_sample ? "only" : "none"],
+    shown: (value) => ({ none: "Leave them out", only: "Only them" })[value] ?? value,
+    isOptional: true,
+  },
+  cause: {
+    title: "Cause of the loss",
+    values: (each) => [each.cause ?? "none"],
+    shown: (value) => CAUSES[value]?.name ?? orNone("None given")(value),
+    isOptional: true,
+  },
 };
-const GLYPHS = { won: "✓", lost: "✗", failed: "!", unfinished: "…" };
 
-async function conversationsView(asked) {
-  const all = [...(await catalogue).conversations.values()];
+// Back to a list needs no second search.
+let lastSearch = {};
+
+function orNone(words) {
+  return (value) => (value === "none" ? words : value);
+}
+
+async function conversationsView(visit) {
+  const { conversations, nStored } = await catalogue;
+  const all = [...conversations.values()];
   const lede = "Turn by turn: what the user gave, what the model answered, and how that scored.";
   const top = [heading("Where did it get lost?"), el("p.lede", null, lede)];
   if (!all.length) {
     const command = el("p", null, "To fill this in: ", el("code", null, "lostconv run --model MODEL"));
     return [top, el("div.empty", null, el("p", null, "No conversation is stored."), command)];
   }
-  const words = (asked.search ?? "").trim().toLowerCase();
-  const matching = all.filter(
-    (each) =>
-      Object.entries(FILTERS).every(([name, values]) => !asked[name] || values(each).includes(asked[name])) &&
-      `${each.id} ${each.instruction.id} ${each.instruction.opening}`.toLowerCase().includes(words),
-  );
-  const [shown, pager] = paged(matching, asked);
-  const rows = shown.map((each) => [
-    instructionLink(each.instruction, { result: each.result.id, left: each.id }),
-    each.result.name, each.result.task, each.result.setting.toUpperCase(), each.repetition, each.nTurns,
-    tag(outcomeText(each), outcomeOf(each)),
-  ]);
-  const columns = [["Instruction", true], ["Model", true], ["Task", true], ["Setting", true], ["Run"], ["Turns"], ["Outcome", true]];
-  const count = el("p.count", { role: "status" }, `${matching.length.toLocaleString("en")} of ${counted(all.length, "conversation")}`);
-  const none = el("div.empty", null, el("p", null, "Nothing matches. ", el("a", { href: "#" }, "Clear the filters")));
-  return [top, filters(all, asked), count, rows.length ? table("Conversations", columns, rows) : none, pager];
+  const count = el("p.count", { role: "status" });
+  const list = el("div.list");
+  const pointerIsUp = watchPointer(list);
+
+  async function refresh() {
+    const { asked } = visit;
+    const isWanted = () => visit.isCurrent && visit.asked === asked;
+    const showProgress = (share) => { count.textContent = `Searching… ${Math.round(100 * share)}%`; };
+    list.setAttribute("aria-busy", true);
+    const matches = await matching(all, asked, isWanted, showProgress).catch(onlyNotInReport);
+    await pointerIsUp();
+    if (!isWanted()) return;
+    const hasFailed = matches instanceof NotInReport;
+    count.textContent = hasFailed ? `The search could not finish: ${matches.message}` : `${matches.size.toLocaleString("en")} of ${counted(all.length, "conversation")}`;
+    refill(list, hasFailed ? [] : [notCovered(asked, all.length, nStored), matchesView(matches, asked)]);
+    list.setAttribute("aria-busy", false);
+  }
+
+  const controls = controlsView(all, visit, refresh);
+  visit.settled = refresh();
+  return [top, controls, count, list];
 }
 
-function filters(all, asked) {
-  const change = (event) => {
-    location.hash = link({ ...asked, page: null, [event.target.id]: event.target.value });
-  };
-  const choosers = Object.entries(FILTERS).map(([name, values]) => {
-    const choices = [...new Set([...all.flatMap(values), ...(asked[name] ? [asked[name]] : [])])].sort();
-    const shown = { setting: (value) => value.toUpperCase(), label: spaced, outcome: spaced }[name] ?? String;
-    const options = choices.map((value) => el("option", { value, selected: value === asked[name] }, shown(value)));
-    const chooser = el("select", { id: name, change }, el("option", { value: "" }, "All"), options);
-    if (["remedy", "persona"].includes(name) && choices.length < 2) return null;
-    return el("label", null, name[0].toUpperCase() + name.slice(1), chooser);
-  });
-  const search = el("input", { id: "search", type: "search", value: asked.search ?? "", placeholder: "Id or opening words", change });
-  return el("div.filters", { role: "search" }, choosers, el("label", null, "Instruction", search));
+async function matching(all, asked, isWanted, showProgress) {
+  const filters = Object.entries(FILTERS).filter(([name]) => asked[name]);
+  const kept = all.filter((each) => filters.every(([name, { values }]) => values(each).includes(asked[name])));
+  const sought = patternOf(asked.search);
+  if (!sought) return new Map(kept.map((each) => [each, {}]));
+  const key = link({ ...asked, page: null });
+  if (lastSearch.key === key) return lastSearch.matches;
+  const found = await search(kept, sought, isWanted, showProgress);
+  if (!found) return null;
+  lastSearch = { key, matches: new Map(kept.filter((each) => found.has(each)).map((each) => [each, found.get(each)])) };
+  return lastSearch.matches;
 }
 
-async function resultsView(asked) {
-  const { results } = await catalogue;
-  const chosen = asked.result.split(",").map((id) => found(results.get(id), "result"));
-  return [crumbs(), await Promise.all(chosen.map((result) => resultView(result, asked)))];
-}
-
-async function resultView(result, asked) {
-  const { instructions, conversations } = await catalogue;
-  const all = (await instructionsOf(result)).filter((row) => !asked.axis || row.axis === asked.axis);
-  const isHeld = (row) => row.runs.some((run) => conversations.has(run.id));
-  const held = all.filter(isHeld);
-  const [shown, pager] = paged([...held, ...all.filter((row) => !isHeld(row))], asked);
-  const rows = shown.map((row) => {
-    const runs = row.runs.map((run) => {
-      const outcome = outcomeOf(run);
-      const glyph = outcome === "partial" ? String(Math.round(run.score)) : (GLYPHS[outcome] ?? "–");
-      const title = `Run ${run.repetition}: ${outcomeText(run)}`;
-      if (!conversations.has(run.id)) return el(`span.tag.${outcome}`, { title: `${title} (text not in this report)` }, glyph);
-      const href = link({ result: result.id, instruction: row.hash, left: run.id });
-      return el(`a.tag.${outcome}`, { href, title, "aria-label": title, tabindex: -1 }, glyph);
+// A row that is swapped between the press and the release loses its click. Gives a function to await before a swap.
+function watchPointer(list) {
+  let released;
+  list.addEventListener("pointerdown", () => {
+    released = new Promise((release) => {
+      const ending = new AbortController();
+      const end = () => { ending.abort(); setTimeout(release, 100); }; // the click comes after these
+      for (const name of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+        addEventListener(name, end, { signal: ending.signal });
+      }
     });
-    const name = instructionLink({ ...instructions.get(row.hash), ...(row.id && { id: row.id }) }, { result: result.id });
-    return [name, el("span.runs", null, runs), figure(row.performance), figure(row.aptitude), figure(row.unreliability)];
   });
-  const columns = [["Instruction", true], ["Runs", true], ["Performance"], ["Aptitude"], ["Unreliability"]];
-  const fact = (name, ...value) => el("div", null, el("dt", null, name), el("dd", null, value));
-  const facts = el(
-    "dl.facts", null,
-    fact("Performance", figure(result.performance), el("small", null, result.interval && ` 95%: ${result.interval}`)),
-    fact("Aptitude", figure(result.aptitude)),
-    fact("Unreliability", figure(result.unreliability)),
-    fact(`pass^${result.k ?? "k"}`, figure(result.pass_k)),
-    fact("Instructions", result.n_instructions.toLocaleString("en")),
-  );
-  const order = held.length < all.length ? `The ${held.length} with text in this report come first, from the worst.` : "The worst come first.";
-  const key = `${order} A run is won (✓), lost (✗), failed (!) or unfinished (…), or shows its score.`;
-  // The facts are those of all axes together.
-  const top = asked.axis ? heading(`${titleOf(result)} · ${asked.axis}`) : [heading(titleOf(result)), facts];
-  return el("section.result", null, top, el("p.basis", null, result.caption),
-    el("p.note", null, key), table("Instructions", columns, rows), pager);
+  return () => released;
 }
 
-function instructionLink(instruction, more) {
-  const href = link({ result: more.result, instruction: instruction.hash, left: more.left });
-  return [el("a.instruction", { href }, instruction.id), el("span.opening", null, instruction.opening)];
+// A reader who has tabbed into the list stays in it.
+function refill(list, content) {
+  const focus = list.contains(document.activeElement) && focusedControl();
+  list.replaceChildren(...el("div", null, content).childNodes);
+  if (focus) (controlAt(focus) ?? list.querySelector("a"))?.focus({ preventScroll: true });
 }
 
-function paged(rows, asked) {
-  const last = Math.max(1, Math.ceil(rows.length / ROWS_A_PAGE));
-  const page = Math.min(last, Math.max(1, parseInt(asked.page, 10) || 1));
-  const step = (text, to) => to >= 1 && to <= last && el("a", { href: link({ ...asked, page: to }) }, text);
-  const pager = el("nav.pages", { "aria-label": "Pages of the list" },
-    step("Previous", page - 1), el("span", null, `Page ${page} of ${last}`), step("Next", page + 1));
-  return [rows.slice((page - 1) * ROWS_A_PAGE, page * ROWS_A_PAGE), last > 1 && pager];
+function controlsView(all, visit, refresh) {
+  const choosers = Object.entries(FILTERS).map(([name, { title, values, shown = String, isOptional }]) => {
+    const chosen = visit.asked[name];
+    const choices = [...new Set([...all.flatMap(values), ...(chosen ? [chosen] : [])])];
+    if (isOptional && choices.length < 2 && !chosen) return null;
+    choices.sort((a, b) => (b === "none") - (a === "none") || a.localeCompare(b, "en", { numeric: true }));
+    const options = choices.map((value) => el("option", { value, selected: value === chosen }, shown(value)));
+    const change = ({ target }) => { visit.push({ [name]: target.value, page: null }); refresh(); };
+    return el("label", null, title ?? capitalised(name), el("select", { id: name, change }, el("option", { value: "" }, "All"), options));
+  });
+  const input = ({ target }) => { visit.replace({ search: target.value, page: null }); refresh(); };
+  const box = el("input", {
+    id: "search", type: "search", value: visit.asked.search ?? "", placeholder: "A word, a phrase or an id",
+    autocomplete: "off", spellcheck: "false", maxlength: LONGEST_SEARCH, input,
+  });
+  return el("div.filters", { role: "search" }, el("label.search", null, "Search what was said", box), choosers);
+}
+
+function notCovered(asked, nHeld, nStored) {
+  if (nHeld === nStored || !patternOf(asked.search)) return null;
+  return el("p.uncovered", null,
+    `The search did not cover the ${counted(nStored - nHeld, "conversation")} that this sample leaves out. `,
+    "The warehouse's table ", el("code", null, "turns"), " has them all: use ", el("code", null, "lostconv query"), ".");
+}
+
+function matchesView(matches, asked) {
+  if (!matches.size) {
+    return el("div.empty", null, el("p", null, "Nothing matches. ", el("a", { href: link({}) }, "Clear the search and the filters")));
+  }
+  const [shown, pager] = paged([...matches], asked);
+  const sought = patternOf(asked.search);
+  const rows = shown.map(([each, match]) => {
+    const turn = match.turn && `left-${match.turn}`;
+    const href = link({ conversation: each.id, search: sought && asked.search, turn });
+    const where = match.turn ? `Turn ${match.turn}, ${match.speaker}` : match.speaker;
+    const excerpt = match.text && el("span.excerpt", { dir: "auto" }, el("span.where", null, `${where}: `), excerptOf(match.text, sought));
+    return [
+      [instructionLink(each.instruction, href, sought), excerpt],
+      each.result.name, each.result.task, each.result.setting.toUpperCase(), each.repetition, each.nTurns,
+      [tag(outcomeText(each), outcomeOf(each)), each.score !== null && !each.hasAttempt && el("small", null, "no attempt"),
+        each.cause && el("small", null, `cause: ${CAUSES[each.cause].name.toLowerCase()}`)],
+    ];
+  });
+  const columns = [["Instruction", true], ["Model", true], ["Task", true], ["Setting", true], ["Run"], ["Turns"], ["Outcome", true]];
+  return [table("Conversations", columns, rows), pager];
 }

@@ -1,47 +1,52 @@
 // The address decides the view, so each view has a link and the back button works.
 "use strict";
 
-let latest = 0;
-
-async function viewOf(asked) {
-  try {
-    if (asked.conversation) {
-      const { conversations } = await catalogue;
-      const { id, result, instruction } = found(conversations.get(asked.conversation), "conversation");
-      const beside = asked.beside && found(conversations.get(asked.beside), "conversation");
-      return await instructionView({ result: result.id, instruction: instruction.hash, left: id, right: beside?.id, other: beside?.result?.id });
-    }
-    return await (asked.instruction ? instructionView : asked.result ? resultsView : conversationsView)(asked);
-  } catch (error) {
-    if (!(error instanceof NotInReport)) throw error;
-    return [crumbs(), heading("Not in this report"), el("p.lede", null, error.message)];
-  }
+async function viewOf(visit) {
+  const { conversation, instruction, result } = visit.asked;
+  const view = conversation ? conversationView : instruction ? instructionView : result ? resultsView : conversationsView;
+  const content = await view(visit).catch(onlyNotInReport);
+  return content instanceof NotInReport ? [crumbs(), heading("Not in this report"), el("p.lede", null, content.message)] : content;
 }
 
 async function show(event) {
-  const mine = ++latest;
-  const asked = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  const view = el("div", { id: "view" }, await viewOf(asked));
-  if (mine !== latest) return;
+  const visit = new Visit();
+  const { asked, rememberedPlace } = visit;
+  const view = el("div", { id: "view" }, await viewOf(visit));
+  if (!visit.isCurrent) return;
   const control = document.activeElement.closest("select, input")?.id;
   document.getElementById("view").replaceWith(view);
   document.title = `${view.querySelector("h1").textContent} · lostconv`;
   const turn = asked.turn && document.getElementById(asked.turn);
-  if (turn) {
-    turn.classList.add("linked");
+  const sameControl = control && document.getElementById(control);
+  if (turn) turn.classList.add("linked");
+  if (sameControl) focusOn(sameControl);
+  else if (turn || event) focusOn(turn || view.querySelector("h1"));
+
+  // A list may take a while to fill. If the reader has clicked or typed by then, they stay where they are.
+  if (!rememberedPlace && !sameControl) scrollTo(0, 0);
+  const focus = document.activeElement;
+  await visit.settled;
+  if (!visit.isCurrent) return;
+  visit.isShown = true;
+  if (visit.asked !== asked || document.activeElement !== focus) return;
+  if (rememberedPlace) {
+    if (!sameControl) focusOn(controlAt(rememberedPlace.focus));
+    scrollTo(0, rememberedPlace.top);
+  } else if (turn) {
     turn.scrollIntoView();
-    turn.focus({ preventScroll: true });
-  } else if (control && document.getElementById(control)) {
-    document.getElementById(control).focus({ preventScroll: true });
-  } else if (event) {
-    scrollTo(0, 0);
-    view.querySelector("h1").focus({ preventScroll: true });
+    turn.querySelector("mark.found")?.scrollIntoView({ block: "nearest" });
   }
+}
+
+function focusOn(element) {
+  element?.focus({ preventScroll: true });
+  if (element?.matches("input")) element.setSelectionRange(element.value.length, element.value.length);
 }
 
 document.querySelector(".skip").addEventListener("click", (event) => {
   event.preventDefault(); // its fragment would be taken for a view
   document.getElementById("content").focus();
 });
-addEventListener("hashchange", show);
+addEventListener("popstate", show); // also for a link to a fragment, and sooner than hashchange
+addEventListener("pagehide", () => Visit.latest.rememberPlace());
 show();
