@@ -6,18 +6,42 @@ with results as (
     join instruction_metrics using (condition_id, grading_id)
 ),
 
-paired as (
+pairs as (
     select
-        other.*,
-        in_full.performance as full_performance,
-        in_full.aptitude as full_aptitude,
-        in_full.unreliability as full_unreliability,
+        other.* exclude (performance, aptitude, unreliability),
+        in_full.condition_id as full_condition_id,
+        in_full.grading_id as full_grading_id,
+        coalesce(in_full.n_runs, 0) as n_full_runs,
         -- Percentiles depend on the number of runs.
-        other.n_runs = in_full.n_runs and other.n_runs > 1 as is_compared
+        least(other.n_runs, n_full_runs) as n_used
     from results as other
     left join (select * from results where setting = 'full') as in_full
         using (evaluation_id, instruction_set, instruction_hash)
     where other.setting <> 'full'
+),
+
+at_equal_runs as (
+    select
+        evaluation_id,
+        pairs.instruction_set,
+        setting,
+        pairs.instruction_hash,
+        performance_of(other.score) as performance,
+        aptitude_of(other.score) as aptitude,
+        unreliability_of(other.score) as unreliability,
+        performance_of(in_full.score) as full_performance,
+        aptitude_of(in_full.score) as full_aptitude,
+        unreliability_of(in_full.score) as full_unreliability
+    from pairs
+    join stg_numbered_runs as other using (condition_id, grading_id, instruction_set, instruction_hash)
+    join stg_numbered_runs as in_full
+        on in_full.condition_id = full_condition_id
+        and in_full.grading_id = full_grading_id
+        and in_full.instruction_set = pairs.instruction_set
+        and in_full.instruction_hash = pairs.instruction_hash
+        and in_full.run_number = other.run_number
+    where n_used > 1
+    group by all
 ),
 
 means as (
@@ -29,12 +53,13 @@ means as (
         min(model) as model,
         min(remedy) as remedy,
         min(persona) as persona,
-        count(*) filter (is_compared) as n_instructions,
+        count(performance) as n_instructions,
         count(*) as n_asked,
-        steady(avg(columns('^(full_)?(performance|aptitude|unreliability)$')) filter (is_compared))
-    from paired
+        steady(avg(columns('^(full_)?(performance|aptitude|unreliability)$')))
+    from pairs
+    left join at_equal_runs using (evaluation_id, instruction_set, setting, instruction_hash)
     group by evaluation_id, instruction_set, task, setting
-    having count(full_performance) > 0
+    having max(n_full_runs) > 0
 )
 
 select
@@ -69,7 +94,7 @@ comment on column drop_split.model is 'The alias, else the model id as typed.';
 comment on column drop_split.task is 'The task, such as math.';
 comment on column drop_split.setting is 'The setting that is compared with FULL.';
 comment on column drop_split.n_instructions is
-    'Instructions with as many completed runs as in FULL, and at least two.';
+    'Instructions with two completed runs or more here and in FULL. Each is cut to as many first runs as both have.';
 comment on column drop_split.n_instructions_left_out is 'The setting''s other instructions.';
 comment on column drop_split.full_performance is 'Their mean score in FULL, 0 to 100.';
 comment on column drop_split.performance is 'Their mean score in the setting.';

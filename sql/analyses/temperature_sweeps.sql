@@ -36,9 +36,6 @@ results as (
         prompts_hash,
         instruction_hash,
         n_runs,
-        performance,
-        aptitude,
-        unreliability,
         min(evaluation_id) as evaluation_id
     from stg_evaluated_instructions
     join arms using (evaluation_id)
@@ -49,12 +46,25 @@ results as (
 
 -- One arm has often been run on more instructions than the others, or more times.
 paired as (
+    select * replace (min(n_runs) over instruction as n_runs)
     from results
     window
         sweep as (partition by sweep_id, setting),
-        instruction as (partition by sweep_id, setting, instruction_hash, grading_id, prompts_hash, n_runs)
+        instruction as (partition by sweep_id, setting, instruction_hash, grading_id, prompts_hash)
     qualify count(distinct (temperature, user_temperature)) over instruction
         = greatest(count(distinct (temperature, user_temperature)) over sweep, 2)
+),
+
+at_equal_runs as (
+    select
+        paired.*,
+        performance_of(score) as performance,
+        aptitude_of(score) as aptitude,
+        unreliability_of(score) as unreliability
+    from paired
+    join stg_numbered_runs using (condition_id, grading_id, instruction_set, instruction_hash)
+    where run_number <= n_runs
+    group by all
 ),
 
 by_task as (
@@ -68,7 +78,7 @@ by_task as (
         avg(performance) as performance,
         avg(aptitude) as aptitude,
         avg(unreliability) as unreliability
-    from paired
+    from at_equal_runs
     group by all
 )
 
@@ -107,6 +117,6 @@ comment on column temperature_sweeps.performance is 'The mean score, 0 to 100.';
 comment on column temperature_sweeps.aptitude is 'The mean 90th percentile of an instruction''s runs.';
 comment on column temperature_sweeps.unreliability is 'The mean gap between the 90th and 10th percentiles.';
 comment on column temperature_sweeps.n_instructions is
-    'Instructions with equally many completed runs, and at least two, at every temperature in this setting.';
-comment on column temperature_sweeps.runs_min is 'The fewest completed runs of one of those instructions.';
-comment on column temperature_sweeps.runs_max is 'The most completed runs of one of those instructions.';
+    'Instructions with two completed runs or more at every temperature in this setting. Each is cut to as many first runs as all the temperatures have.';
+comment on column temperature_sweeps.runs_min is 'The fewest runs that are used of one of those instructions.';
+comment on column temperature_sweeps.runs_max is 'The most runs that are used of one of those instructions.';

@@ -232,18 +232,19 @@ def test_reply_lengths(worked):
     ) == close([(len(sizes), mean(sizes), median(sizes), mean(len(run[0].reply) for run in DIALOGUES))])
 
 
-def test_drop_split_takes_equal_runs_only(worked):
+def test_drop_split_cuts_each_instruction_to_equal_runs(worked):
     def metrics(scores):
         low, *_, high = quantiles(scores, n=10, method="inclusive")
         return fmean(scores), high, high - low
 
-    full = [mean(each) for each in zip(*(metrics(FULL[name]) for name in "ac"), strict=True)]
-    sharded = [mean(each) for each in zip(*(metrics([*map(score_of, RUNS[n])]) for n in "ac"), strict=True)]
+    first_runs = [[*map(score_of, RUNS[name][: len(FULL[name])])] for name in FULL]  # b has 22, and 2 in FULL
+    full = [mean(each) for each in zip(*map(metrics, FULL.values()), strict=True)]
+    sharded = [mean(each) for each in zip(*map(metrics, first_runs), strict=True)]
     drops = (full[0] - sharded[0], full[1] - sharded[1], (sharded[1] - sharded[0]) - (full[1] - full[0]))
     changes = [100 * (after / before - 1) for before, after in zip(full, sharded, strict=True)]
     query = """select n_instructions, n_instructions_left_out, columns('drop|_percent') from drop_split
         where (evaluation_id, instruction_set, task, setting) = ('m/g', 'set', 'code', 'sharded')"""
-    assert read(worked, query) == close([(2, 1, *drops, *changes)])
+    assert read(worked, query) == close([(3, 0, *drops, *changes)])
 
 
 @pytest.mark.parametrize(
