@@ -15,6 +15,7 @@ from lostconv_assets.home import Home, expand_home
 from lostconv_assets.regression.calibration.columns import between_columns
 from lostconv_assets.regression.calibration.findings import Findings
 from lostconv_assets.regression.calibration.judges import against_judge
+from lostconv_assets.regression.calibration.kept import keep
 from lostconv_assets.regression.calibration.person import against_person, draw_sheet, read_labels
 from lostconv_assets.regression.calibration.sample import Sample
 from lostconv_assets.regression.calibration.sheet import UNSURE, check_new
@@ -63,6 +64,7 @@ def calibrate(
     elif len(names) == 2 and not (labels or columns or new_sheet):
         with _judged(names, task, instructions) as (first, second):
             findings = against_judge(first, second)
+        keep(Home.from_environment(), findings)
     else:
         raise InputError(USAGE)
     if output_format == "json":
@@ -86,11 +88,15 @@ def _judged(asked: list[str], task: str | None, instructions: str | None) -> Ite
 
 
 def _against_labels(names: list[str], sheet: str) -> Findings:
-    sample, labelled = read_labels(Home.from_environment(), expand_home(sheet))
-    if not names:
-        return against_person(sample, labelled)
-    with _judged(names, sample.task, sample.instruction_set) as (other,):
-        return against_person(sample, labelled, other)
+    home = Home.from_environment()
+    sample, labelled = read_labels(home, expand_home(sheet))
+    if names:
+        with _judged(names, sample.task, sample.instruction_set) as (other,):
+            findings = against_person(sample, labelled, other)
+    else:
+        findings = against_person(sample, labelled)
+    keep(home, findings, sample.sample_id)
+    return findings
 
 
 def _print_drawn(sample: Sample, sheet: str, output_format: str) -> None:

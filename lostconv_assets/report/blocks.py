@@ -1,12 +1,16 @@
 """What a page is made of. Every string is plain text; each output escapes it in its own way."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from lostconv_assets.report.loss import Tone
+from lostconv_assets.report.wording import NO_INTERVAL
 from lostconv_assets.store.tables import Row
+
+MOST_ROWS_ON_A_PAGE = 400
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Cell:
     hint: str = ""
     shade: str | None = None
     """A key of `palette.SHADES`."""
+    lacks_interval: bool = False
+    """Its figure has one, but rests on too few instructions to show it."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Column:
 @dataclass(frozen=True)
 class Table:
     name: str
-    """Of its exported files. Never a user's text."""
+    """Of its exported files. It comes from `wording.file_name`, or holds no user's text."""
     title: str
     caption: str
     columns: Sequence[Column]
@@ -44,6 +50,11 @@ class Table:
     @cached_property
     def cells(self) -> list[list[Cell]]:
         return [[column.show(row) for column in self.columns] for row in self.rows]
+
+    @property
+    def full_caption(self) -> str:
+        lacks_intervals = any(cell.lacks_interval for row in self.cells for cell in row)
+        return f"{NO_INTERVAL} {self.caption}" if lacks_intervals else self.caption
 
     @property
     def groups(self) -> list[tuple[str, int]]:
@@ -82,6 +93,25 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Terms:
+    meanings: Mapping[str, str]
+
+    def __or__(self, other: "Terms") -> "Terms":
+        return Terms({**self.meanings, **other.meanings})
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A conclusion, with which a page opens."""
+
+    claim: str
+    detail: str = ""
+    tone: Tone = "none"
+    link: str | None = None
+    link_text: str = ""
+
+
+@dataclass(frozen=True)
 class Empty:
     reason: str
     command: str
@@ -100,8 +130,7 @@ class Finding:
     certainty: str
     basis: str
     headline: str
-    tone: str
-    """loss, gain, unsure or none."""
+    tone: Tone
     bars: Sequence[tuple[str, float]]
     link: str
 
@@ -110,9 +139,10 @@ class Finding:
 class Findings:
     heading: str
     findings: Sequence[Finding]
+    is_folded: bool = False
 
 
-Block = Table | Chart | Pair | Note | Empty | Findings
+Block = Table | Chart | Pair | Note | Empty | Findings | Terms
 
 
 @dataclass(frozen=True)
@@ -121,6 +151,8 @@ class Section:
     title: str
     intro: str
     blocks: Sequence[Block]
+    conclusion: str = ""
+    """What its figures show. It comes before the intro."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +161,7 @@ class Page:
     title: str
     lede: str
     sections: Sequence[Section]
+    answers: Sequence[Answer] = ()
     tab: str | None = None
     """The file of the tab that it is under, if that is not its own."""
     choices: Sequence[tuple[str, str]] = ()

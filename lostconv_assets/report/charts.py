@@ -13,9 +13,15 @@ from matplotlib.patches import Patch
 
 from lostconv_assets.report import palette
 from lostconv_assets.report.chart_style import add_legend, canvas, label, to_svg
+from lostconv_assets.report.exports import one_line
+from lostconv_assets.report.loss import has_enough_instructions
 from lostconv_assets.report.wording import number
+from lostconv_assets.store.tables import Row
 
 SCORE = "Score (0 to 100)"
+MOST_LEVEL_CHARACTERS = 66
+"""With more along an axis, its names are slanted so that they do not collide."""
+MOST_SLANTED_NAMES = 20
 
 
 class Mark(NamedTuple):
@@ -34,6 +40,12 @@ def lines(places: Sequence[str], series: Series, x_label: str, y_label: str = SC
         for name, (colour, marker) in _styles(series).items():
             entries[name] = _line(axes, places, series[name], colour, marker)
         axes.set(xlabel=label(x_label, 80), ylabel=y_label, ylim=(0, 100))
+        if len(places) * max(map(len, places)) > MOST_LEVEL_CHARACTERS:
+            step = math.ceil(len(places) / MOST_SLANTED_NAMES)
+            names = [label(place, 20) for place in places[::step]]
+            axes.set_xticks(
+                range(0, len(places), step), names, rotation=40, ha="right", rotation_mode="anchor"
+            )
         add_legend(figure, entries)
         return to_svg(figure)
 
@@ -164,7 +176,7 @@ def _line(axes: Axes, places: Sequence[str], marks: Mapping[str, Mark], colour: 
     for place, (_, low, high) in marks.items():
         if low is not None and high is not None:
             axes.vlines(places.index(place), low, high, colour, linewidth=0.9)
-    axes.set_xticks(range(len(places)), places)
+    axes.set_xticks(range(len(places)), map(one_line, places))
     axes.set_xlim(-0.4, len(places) - 0.6)
     axes.grid(axis="y")
     return axes.plot(values, color=colour, marker=marker, clip_on=False)[0]
@@ -218,5 +230,8 @@ def _styles(series: Series) -> dict[str, tuple[str, str]]:
     return {name: (next(colours), next(markers)) for name in series}
 
 
-def mark(row: Mapping[str, Any], key: str) -> Mark:
+def mark(row: Row, key: str) -> Mark:
+    """With its interval, unless the row rests on too few instructions."""
+    if row.get(f"{key}_low") is None or not has_enough_instructions(row):
+        return Mark(row[key])
     return Mark(row[key], row.get(f"{key}_low"), row.get(f"{key}_high"))

@@ -1,24 +1,19 @@
 """How warehouse values are shown in a table."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from lostconv_assets.report.blocks import Cell, Column
 from lostconv_assets.report.palette import shade_of
-from lostconv_assets.report.wording import MISSING, interval, number, runs
+from lostconv_assets.report.wording import MISSING, interval, lacks_interval, number, runs
 from lostconv_assets.store.tables import Row
 
 Link = Callable[[Row], str | None]
 
 
-def to_result(row: Row) -> str | None:
-    """The instructions behind a row of `metrics`."""
-    return f"transcripts.html#result={row['result_id']}" if row.get("result_id") else None
-
-
-def to_results(row: Row) -> str | None:
-    """The same for a figure over several tasks."""
-    ids = ",".join(result["result_id"] for result in row["results"])
-    return f"transcripts.html#result={ids}" if ids else None
+def own_link(row: Row) -> str | None:
+    """For a row that a page has given its `link`."""
+    return row.get("link")
 
 
 def words(heading: str, key: str) -> Column:
@@ -38,8 +33,9 @@ def figure(
     def show(row: Row) -> Cell:
         if row.get(key) is None:
             return Cell(MISSING)
-        limits = interval(row, key, style if "+" in style else ".0f")
-        return Cell(number(row[key], style) + unit, limits, link(row) if link else None)
+        limits = interval(row, key, style if "+" in style or style == ".2f" else ".0f")
+        text, address = number(row[key], style) + unit, link(row) if link else None
+        return Cell(text, limits, address, lacks_interval=lacks_interval(row, key))
 
     return Column(heading, show, group=group)
 
@@ -62,15 +58,18 @@ def dollars(heading: str, key: str, sign: str = "", group: str = "") -> Column:
 def retention(setting: str, is_shaded: bool = True) -> Column:
     def show(row: Row) -> Cell:
         key = f"{setting}_retention"
-        if row.get(key) is None:
-            return Cell(MISSING)
-        return Cell(f"{row[key]:.0f}", interval(row, key), shade=shade_of(row[key]) if is_shaded else None)
+        shade = shade_of(row.get(key)) if is_shaded else None
+        return replace(figure("", key, ".0f").show(row), shade=shade)
 
     return Column(setting.upper(), show, group="% of FULL kept")
 
 
 def setting(link: Link | None = None) -> Column:
     return Column("Setting", lambda row: Cell(row["setting"].upper(), link=link(row) if link else None), True)
+
+
+def linked_words(heading: str, key: str, link: Link) -> Column:
+    return Column(heading, lambda row: Cell(str(row[key]), link=link(row)), is_text=True)
 
 
 MODEL = words("Model", "name")

@@ -16,7 +16,7 @@ from lostconv_assets.store.tables import Row
 
 # What the report adds to rows for its own use.
 INTERNAL = {
-    *("results", "subject", "result_id", "subject_id", "partition_id"),
+    *("results", "subject", "result_id", "subject_id", "partition_id", "link"),
     *("variant", "traits", "setup", "system_prompt"),
 }
 MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|#~$!@]|:(?=//)|(?<=www)\.")
@@ -65,7 +65,7 @@ def write_markdown(table: Table, path: Path) -> None:
     rules = [":--" if column.is_text else "--:" for column in table.columns]
     body = [[_markdown(_with_aside(cell)) for cell in row] for row in table.cells]
     lines = [f"| {' | '.join(row)} |" for row in (headings, rules, *body)]
-    caption = f"**{_markdown(table.title)}.** {_markdown(table.caption)}"
+    caption = f"**{_markdown(table.title)}.** {_markdown(table.full_caption)}"
     path.write_text("\n".join([caption, "", *lines, ""]), encoding="utf-8")
 
 
@@ -106,7 +106,7 @@ FORMATS: dict[str, tuple[str, Callable[[Table, Path], None]]] = {
 
 
 def _caption(table: Table) -> str:
-    return f"{table.title}. {table.caption}"
+    return f"{table.title}. {table.full_caption}"
 
 
 def _data(table: Table) -> list[Row]:

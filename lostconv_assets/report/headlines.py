@@ -1,55 +1,78 @@
-"""A leaderboard row in plain words."""
+"""Leaderboard rows in plain words: each one's loss, and who loses most."""
 
-from lostconv_assets.report.blocks import Finding
-from lostconv_assets.report.wording import MISSING, WIDEST_RATIO, counted, listed, number, runs
+from collections.abc import Sequence
+
+from lostconv_assets.report.blocks import Answer, Finding
+from lostconv_assets.report.loss import TOO_FEW, Loss
+from lostconv_assets.report.wording import MISSING, counted, joined, listed, number, points, runs
 from lostconv_assets.store.tables import Row
 
 BARS = {"full": "In one message", "concat": "As one list", "sharded": "Over several turns"}
 
 
-def finding(row: Row, by_task: list[Row], link: str) -> Finding:
+def is_measured(row: Row) -> bool:
+    """Whether it has scores in FULL and SHARDED, and had anything to lose."""
+    return Loss(row).tone != "none" and bool(row["full_performance"] or row["sharded_performance"])
+
+
+def shown_change(row: Row) -> float:
+    """SHARDED minus FULL from the two scores as they are shown, so that the three figures add up."""
+    return round(float(f"{row['sharded_performance']:.1f}") - float(f"{row['full_performance']:.1f}"), 1)
+
+
+def finding(row: Row, link: str) -> Finding:
     scores = {setting: row[f"{setting}_performance"] for setting in BARS}
     shown = [setting for setting, score in scores.items() if score is not None]
     if "full" in shown and "sharded" in shown:
         shown = ["full", "sharded"]
     bars = [(BARS[setting], scores[setting]) for setting in shown]
-    retention = row["sharded_retention"]
-    if retention is None:
-        claim, certainty = _without_retention(row)
+    if not is_measured(row):
+        claim, certainty = _why_unmeasured(row)
         return Finding(row["name"], claim, certainty, _basis(row), MISSING, "none", bars, link)
-    change = round(retention - 100)
-    verb = f"loses {-change}% of" if change < 0 else f"gains {change}% on" if change else "keeps all of"
-    # The loss is a mean of ratios and the bars are means of scores, so one does not give the other.
-    where = " on the average task" if len(row["tasks"]) > 1 else ""
-    claim = f"{verb} its score{where} when a request arrives over several turns."
-    tone, certainty = _certainty(row["sharded_retention_low"], row["sharded_retention_high"])
-    headline = number(change, "+.0f" if change else ".0f") + "%"
-    tasks = {
-        each["task"] for each in by_task if each["setting"] == "sharded" and each["retention"] is not None
-    }
-    left_out = set(row["tasks"]) - tasks
-    basis = _basis(row) + (f" \N{MIDDLE DOT} the loss leaves out {listed(left_out)}" if left_out else "")
-    return Finding(row["name"], claim, certainty, basis, headline, tone, bars, link)
+    loss, change = Loss(row), shown_change(row)
+    headline = number(change, "+.1f" if change else ".1f")
+    return Finding(row["name"], loss.claim, loss.certainty, _basis(row), headline, loss.tone, bars, link)
 
 
-def _certainty(low: float | None, high: float | None) -> tuple[str, str]:
-    if low is None or high is None:
-        return "unsure", "There are too few instructions to say how sure that is."
-    if high < 100:
-        return (
-            "loss",
-            f"The loss is clear: it lies between {100 - high:.0f}% and {100 - low:.0f}% (95% interval).",
+def who_loses_most(rows: Sequence[Row], where: str) -> Answer:
+    """Of measured rows that may be ranked together. `where` names their group, if there are several."""
+    first, *others = sorted(rows, key=shown_change)
+    loss, change = Loss(first), shown_change(first)
+    if change >= 0:
+        who = "No model loses" if others else f"{first['name']} does not lose"
+        detail = f"The lowest change is that of {first['name']}, which" if others else "It"
+        claim = f"{who} points over several turns{where}."
+        return Answer(claim, f"{detail} {loss.claim} {loss.certainty}")
+    tone = "loss" if loss.tone == "loss" else "unsure"
+    if not others:
+        verb = "loses" if tone == "loss" else "may lose"
+        claim = f"{first['name']} {verb} {points(change)} over several turns{where}."
+        return Answer(claim, loss.certainty, tone)
+    if tied := [row for row in others if shown_change(row) == change]:
+        names = joined([row["name"] for row in (first, *tied)])
+        claim = f"{names} lose most over several turns{where}: {points(change)} each."
+        detail = f"For {first['name']}: {loss.certainty}"
+    else:
+        claim, detail = (
+            f"{first['name']} loses most over several turns{where}: {points(change)}.",
+            loss.certainty,
         )
-    if low > 100:
-        return "gain", f"The gain is clear: it is at least {low - 100:.0f}% (95% interval)."
-    gain = f"over {WIDEST_RATIO - 100}" if high > WIDEST_RATIO else f"{high - 100:.0f}"
-    return "unsure", (
-        f"Any difference may be chance: the 95% interval runs from a loss of {100 - low:.0f}% to a gain of "
-        f"{gain}%. More instructions would narrow it."
-    )
+    if loss.limits is None:
+        return Answer(claim, f"The loss and the order may be chance. {TOO_FEW}, and there are fewer.", tone)
+    return Answer(claim, f"{detail} {_against_the_rest(loss, others[len(tied) :])}".strip(), tone)
 
 
-def _without_retention(row: Row) -> tuple[str, str]:
+def _against_the_rest(worst: Loss, rest: Sequence[Row]) -> str:
+    if not (rest and worst.limits):
+        return ""
+    _, smallest_loss = worst.limits
+    if close := [row["name"] for row in rest if row["sharded_change_low"] <= smallest_loss]:
+        theirs = "that" if len(close) == 1 else "those"
+        return f"The order may be chance, since this interval overlaps {theirs} of {joined(close)}."
+    return f"That is clearly more than the next, {rest[0]['name']}."
+
+
+def _why_unmeasured(row: Row) -> tuple[str, str]:
     missing = [setting.upper() for setting in ("full", "sharded") if row[f"{setting}_performance"] is None]
     if not row["n_instructions"]:
         return "has no score yet.", "None of its conversations is completed."
@@ -58,8 +81,6 @@ def _without_retention(row: Row) -> tuple[str, str]:
             "has no measured loss yet.",
             f"It needs a score in {' and '.join(missing)} on the same instructions.",
         )
-    if row["tasks"] == ["translation"]:
-        return "was run on translation alone.", "That task is a control, and is left out of the loss."
     return (
         "scores 0 even in one message, so it has nothing to lose.",
         "Try easier instructions or a stronger model.",

@@ -1,7 +1,6 @@
 """Builds the report's folder from the warehouse."""
 
 import shutil
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +10,13 @@ from filelock import FileLock
 from lostconv_assets.config.file import Config
 from lostconv_assets.home import Home
 from lostconv_assets.report import palette
-from lostconv_assets.report.blocks import Block, Chart, Page, Pair, Table
+from lostconv_assets.report.blocks import MOST_ROWS_ON_A_PAGE
 from lostconv_assets.report.browser import write_browser_data
 from lostconv_assets.report.exports import FORMATS
 from lostconv_assets.report.folder import replacing_report
+from lostconv_assets.report.page_writer import PageWriter
 from lostconv_assets.report.pages import (
+    blame,
     causes,
     experiments,
     nightly,
@@ -23,6 +24,7 @@ from lostconv_assets.report.pages import (
     quality,
     recovery,
     remedies,
+    snapshots,
     spend,
 )
 from lostconv_assets.report.source import Source
@@ -30,19 +32,20 @@ from lostconv_assets.runner.criteria_recovery import recover_criteria
 from lostconv_assets.store.warehouse import open_warehouse, publish
 
 HERE = Path(__file__).parent
-PAGES = (overview, causes, experiments, remedies, recovery, nightly, quality, spend)
+PAGES = (overview, causes, blame, experiments, remedies, recovery, snapshots, nightly, quality, spend)
 TABS = {
     "index.html": "Overview",
     "causes.html": "Causes",
+    "blame.html": "Blame",
     "experiments.html": "Experiments",
     "remedies.html": "Remedies",
     "recovery.html": "Recovery",
+    "snapshots.html": "Snapshots",
     "nightly.html": "Nightly",
     "quality.html": "Quality",
     "spend.html": "Spend",
     "transcripts.html": "Transcripts",
 }
-MOST_ROWS_ON_A_PAGE = 400
 
 
 @dataclass(frozen=True)
@@ -71,21 +74,23 @@ def build_report(home: Home, folder: Path | None = None, config: Config | None =
     with open_warehouse(home) as warehouse:
         home.locks.mkdir(exist_ok=True)
         with FileLock(home.locks / "report.lock"), replacing_report(target) as draft:
-            source = Source(warehouse)
+            source = Source(warehouse, home)
             (counts,) = source.rows(
                 "select (select count(*) from conversations) as n_conversations, "
                 "strftime(published_at at time zone 'UTC', '%Y-%m-%d %H:%M UTC') as published_at "
                 "from warehouse_info"
             )
             _write_static(draft / "static")
-            counts["n_transcripts"] = write_browser_data(source, draft / "data")
             templates = _templates(counts)
-            (draft / "exports").mkdir()
+            writer = PageWriter(draft, templates.get_template("page.html"))
             for page in (page for module in PAGES for page in module.pages(source)):
-                _write_page(page, templates, draft)
-            browser = templates.get_template("transcripts.html").render(file="transcripts.html")
+                writer.write(page)
+            n_transcripts = write_browser_data(source, draft / "data", wanted=writer.linked_conversations)
+            browser = templates.get_template("transcripts.html").render(
+                file="transcripts.html", n_transcripts=n_transcripts
+            )
             (draft / "transcripts.html").write_text(browser, encoding="utf-8")
-    return Report(target / "index.html", counts["n_conversations"], counts["n_transcripts"], warnings)
+    return Report(target / "index.html", counts["n_conversations"], n_transcripts, warnings)
 
 
 def _write_static(folder: Path) -> None:
@@ -109,20 +114,3 @@ def _templates(counts: dict[str, object]) -> jinja2.Environment:
     }
     templates.filters["kind"] = lambda block: type(block).__name__
     return templates
-
-
-def _write_page(page: Page, templates: jinja2.Environment, draft: Path) -> None:
-    for block in _flat(block for section in page.sections for block in section.blocks):
-        if isinstance(block, Table):
-            for suffix, (_, write) in FORMATS.items():
-                write(block, draft / "exports" / f"{block.name}.{suffix}")
-        elif isinstance(block, Chart):
-            (draft / "exports" / f"{block.name}.svg").write_text(block.svg, encoding="utf-8")
-    html = templates.get_template("page.html").render(page=page, file=page.tab or page.file)
-    for file in {page.file, page.tab if page.tab and page.is_tab else page.file}:
-        (draft / file).write_text(html, encoding="utf-8")
-
-
-def _flat(blocks: Iterable[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield from _flat(block.blocks) if isinstance(block, Pair) else [block]

@@ -1,10 +1,12 @@
 """The warehouse, with the two lists that every page needs."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from duckdb import DuckDBPyConnection
 
 from lostconv_assets.hashing import content_hash
+from lostconv_assets.home import Home
 from lostconv_assets.regression.sides import CHECK_SNAPSHOT
 from lostconv_assets.report.names import grouped, named, with_traits
 from lostconv_assets.store.rows import fetch_rows
@@ -33,7 +35,7 @@ MEMBERS = """
 IDENTITY = (
     *("origin", "model", "snapshot", "remedy", "assistant_id", "temperature", "max_tokens", "system_prompt"),
     *("user_mode", "user_model", "user_temperature", "plays_on", "labeller", "is_sample", "traits"),
-    "persona",
+    *("persona", "setup"),
 )
 
 
@@ -46,8 +48,8 @@ def key_of(row: Row, key: Iterable[str]) -> tuple[str, ...]:
 
 
 class Source:
-    def __init__(self, warehouse: DuckDBPyConnection) -> None:
-        self.warehouse = warehouse
+    def __init__(self, warehouse: DuckDBPyConnection, home: Home) -> None:
+        self.warehouse, self.home = warehouse, home
         rows = [row | {"result_id": content_hash(key_of(row, RESULT_KEY))} for row in self.rows(RESULTS)]
         self.results = sorted(named(with_traits(rows), "result_id", "task", "setting"), key=_result_order)
         """The rows of `metrics`."""
@@ -67,8 +69,20 @@ class Source:
         )
         """Those that are no night's or check's sample, named, the best measured first."""
 
-    def rows(self, sql: str) -> list[Row]:
-        return fetch_rows(self.warehouse, sql)
+    @cached_property
+    def leaderboard(self) -> list[Row]:
+        """The subjects that have a row in `leaderboard`, each with that row."""
+        board = self.by_subject("leaderboard")
+        return [board[each["subject_id"]][0] | each for each in self.subjects if each["subject_id"] in board]
+
+    def rows(self, sql: str, parameters: Row | None = None) -> list[Row]:
+        return fetch_rows(self.warehouse, sql, parameters)
+
+    def relatives(self, subject: Row, **differences: object) -> list[Row]:
+        """The evaluations of the same assistant on the same set that are like it, apart from these keys."""
+        alike = ("assistant_id", "instruction_set", "protocol_id", "remedy")
+        wanted = {key: subject[key] for key in alike} | differences
+        return [each for each in self.evaluations.values() if wanted.items() <= each.items()]
 
     def result(self, row: Row) -> Row:
         return self._results[key_of(row, RESULT_KEY)]
@@ -107,6 +121,11 @@ class Source:
 
 def results_of(subjects: Iterable[Row], *settings: str) -> list[Row]:
     return [row for each in subjects for row in each["results"] if not settings or row["setting"] in settings]
+
+
+def results_behind(row: Row, subject: Row) -> list[Row]:
+    """The subject's results in the setting and tasks of a row that averages over tasks."""
+    return [result for result in results_of([subject], row["setting"]) if result["task"] in row["tasks"]]
 
 
 def _result_order(row: Row) -> tuple[object, ...]:

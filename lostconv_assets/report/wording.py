@@ -1,12 +1,15 @@
 """Numbers and captions in words."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
+from lostconv_assets.report.loss import TOO_FEW, WIDEST_RATIO, has_enough_instructions
 from lostconv_assets.store.tables import Row
 
 MISSING = "\N{EN DASH}"
-# With a handful of instructions, the limit of a ratio can be too far out to say anything.
-WIDEST_RATIO = 200
+NO_INTERVAL = f"{TOO_FEW}, so a figure that rests on fewer is shown without one."
+LONGEST_NAME_PART = 40
 
 
 def number(value: float, style: str = ".1f") -> str:
@@ -15,13 +18,46 @@ def number(value: float, style: str = ".1f") -> str:
 
 
 def interval(row: Row, key: str, style: str = ".0f") -> str:
+    """Empty if the row has none, or rests on too few instructions."""
     low, high = row.get(f"{key}_low"), row.get(f"{key}_high")
-    if low is None or high is None:
+    if low is None or high is None or not has_enough_instructions(row):
         return ""
     if low < 0 or "+" in style:
         return f"{number(low, style)} to {number(high, style)}"
     upper = f" to over {WIDEST_RATIO}" if high > WIDEST_RATIO else f"\N{EN DASH}{number(high, style)}"
     return number(low, style) + upper
+
+
+def lacks_interval(row: Row, key: str) -> bool:
+    return row.get(f"{key}_low") is not None and not has_enough_instructions(row)
+
+
+def too_few(rows: Iterable[Row]) -> str:
+    """For a chart's caption: a sentence and a space if some of these rows are drawn with no interval."""
+    return "" if all(map(has_enough_instructions, rows)) else f"{NO_INTERVAL} "
+
+
+def points(change: float) -> str:
+    """Without its sign."""
+    return f"{abs(change):.1f} points"
+
+
+def file_name(*parts: str) -> str:
+    """Words that are safe in a file's name, an address and a LaTeX label. Other scripts are dropped."""
+    plain = (unicodedata.normalize("NFKD", part).encode("ascii", "ignore").decode() for part in parts)
+    words = (re.sub(r"[^a-z0-9]+", "-", part.lower())[-LONGEST_NAME_PART:].strip("-") for part in plain)
+    return "-".join(filter(None, words))
+
+
+def set_name(row: Row) -> str:
+    """Without the hash of the file's content."""
+    return str(row["instruction_set"].partition("@")[0])
+
+
+def joined(names: Sequence[str], most: int = 3) -> str:
+    """As in a sentence: "a, b and c", or "a, b, c and 4 more"."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 def counted(n: int, noun: str) -> str:

@@ -28,6 +28,8 @@ class Findings:
     judged: str
     """These two name the raters."""
     n_pairs: int = 0
+    n_instructions: int = 0
+    """The instructions, or other clusters, that the pairs come from."""
     n_left_out: int = 0
     """Those that lack one of the two labels."""
     n_represented: int | None = None
@@ -52,7 +54,8 @@ class Findings:
             for each in pairs
             if each.reference != each.judged
         ]
-        return replace(self, n_pairs=len(pairs), disagreements=differing)
+        n_instructions = len({each.cluster for each in pairs})
+        return replace(self, n_pairs=len(pairs), n_instructions=n_instructions, disagreements=differing)
 
     def measuring(self, pairs: Sequence[Pair]) -> Self:
         """With the disagreements and every figure."""

@@ -1,12 +1,14 @@
 """One model's rows in the analyses' tables."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from lostconv_assets.report.blocks import Block, Chart, Column, Empty, Note, Pair, Table
-from lostconv_assets.report.columns import TASK, setting, to_result
+from lostconv_assets.report.blocks import Block, Chart, Column, Empty, Note, Pair, Section, Table
+from lostconv_assets.report.columns import TASK, setting
+from lostconv_assets.report.links import to_result
 from lostconv_assets.report.names import grouped
-from lostconv_assets.report.wording import provenance
+from lostconv_assets.report.signs import Sign, strongest
+from lostconv_assets.report.wording import file_name, provenance
 from lostconv_assets.store.tables import Row
 
 UNLABELLED = Empty.until_run(
@@ -15,20 +17,36 @@ UNLABELLED = Empty.until_run(
 
 
 @dataclass(frozen=True)
+class Cause:
+    section: Section
+    sign: Sign | None
+    """None if it is not measured."""
+
+
+@dataclass(frozen=True)
 class Analysed:
     subject: Row
     tables: dict[str, dict[str, list[Row]]]
     is_charted: bool
+    full_scores: Mapping[str, float] = field(default_factory=dict)
+    """Performance in FULL, by task."""
 
     @property
     def main_setting(self) -> str:
         """The one that is charted. The tables have all."""
         settings = [row["setting"] for row in self.subject["results"] if row["user_mode"] != "none"]
-        return str("sharded" if "sharded" in settings else settings[0])
+        return str("sharded" if "sharded" in settings or not settings else settings[0])
 
     def rows(self, table: str) -> list[Row]:
         found = self.tables[table]
         return [row for result in self.subject["results"] for row in found.get(result["result_id"], [])]
+
+    def sign(
+        self, rows: Sequence[Row], read: Callable[[list[Row], float | None], Sign | None]
+    ) -> Sign | None:
+        """The clearest in the main setting. `read` is given one task's rows, and its score in FULL."""
+        main = [row for row in rows if row["setting"] == self.main_setting]
+        return strongest(main, lambda same: read(same, self.full_scores.get(same[0]["task"])))
 
     def caption(self, lead: str, rows: Sequence[Row]) -> str:
         used = {row["result_id"] for row in rows}
@@ -36,7 +54,7 @@ class Analysed:
         return f"{lead} Model: {self.subject['name']}. {provenance(results)}"
 
     def name(self, stem: str) -> str:
-        return f"{stem.replace('_', '-')}-{self.subject['subject_id'][:8]}"
+        return file_name(stem, self.subject["name"])
 
     def table(
         self, stem: str, title: str, lead: str, columns: Sequence[Column], rows: Sequence[Row], by: str = ""

@@ -1,18 +1,22 @@
 """The paper's four causes, and four more habits, on a page for each model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from lostconv_assets.report.blocks import Empty, Note, Page, Section
+from lostconv_assets.report import glossary
+from lostconv_assets.report.blocks import Answer, Empty, Note, Page, Section
 from lostconv_assets.report.pages import criteria, four_causes, habits, tool_use
-from lostconv_assets.report.pages.analysed import Analysed
+from lostconv_assets.report.pages.analysed import Analysed, Cause
 from lostconv_assets.report.source import Source
 from lostconv_assets.store.tables import Row
 
 TITLE = "Why does it get lost?"
 LEDE = (
-    "The paper names four causes. These figures describe what goes with a low score; they have no intervals, "
-    "so read the counts beside them."
+    "The causes come in the order of their evidence: how far each sets this model's conversations apart from "
+    "FULL, where it gets the whole request at once. The figures show what goes with a low score, not what "
+    "brings it about. They have no intervals, so read the counts beside them."
 )
+WEAKEST_SIGN = 0.05
 BY_RESULT = (
     *("premature_attempts", "answer_bloat", "lost_middle_turns", "verbosity"),
     *("asking_before_answering", "assumptions", "reliance_on_attempts", "reply_lengths"),
@@ -38,33 +42,80 @@ def pages(source: Source) -> Iterator[Page]:
         return
     tables |= {name: source.by_result(name) for name in (*BY_RESULT, *criteria.TABLES)}
     drops = source.by_subject("drop_split")
+    by_task = source.by_subject("leaderboard_tasks")
     files = [*map(file_of, subjects)]
     choices = [(file, each["name"]) for file, each in zip(files, subjects, strict=True)]
     for place, (file, subject) in enumerate(zip(files, subjects, strict=True)):
-        analysed = Analysed(subject, tables, is_charted=place < MOST_CHARTED)
-        sections = [*_sections(analysed, drops.get(subject["subject_id"], []))]
-        yield Page(file, TITLE, LEDE, sections, tab="causes.html", choices=choices, is_tab=not place)
+        full_scores = _full_scores(subject["results"]) | _full_scores(by_task.get(subject["subject_id"], []))
+        analysed = Analysed(subject, tables, place < MOST_CHARTED, full_scores)
+        causes = sorted(_causes(analysed), key=_evidence, reverse=True)
+        sections = [*_sections(analysed, causes, drops.get(subject["subject_id"], []))]
+        answers = [_answer(subject["name"], causes)]
+        yield Page(file, TITLE, LEDE, sections, answers, tab="causes.html", choices=choices, is_tab=not place)
 
 
 def file_of(subject: Row) -> str:
     return f"causes-{subject['subject_id'][:8]}.html"
 
 
-def _sections(analysed: Analysed, drops: list[Row]) -> Iterator[Section]:
+def _full_scores(rows: list[Row]) -> dict[str, float]:
+    scored = (row for row in rows if row["setting"] == "full" and row["performance"] is not None)
+    return {row["task"]: row["performance"] for row in scored}
+
+
+def _causes(analysed: Analysed) -> Iterator[Cause]:
+    if analysed.rows("tool_use"):
+        yield tool_use.cause(analysed)
+    yield from criteria.causes(analysed)
+    if _has_text(analysed):
+        yield from four_causes.causes(analysed)
+
+
+def _has_text(analysed: Analysed) -> bool:
     with_tools = {row["result_id"] for row in analysed.rows("tool_use")}
-    if with_tools:
-        yield from tool_use.sections(analysed)
-    yield from criteria.sections(analysed)
-    if any(_is_dialogue(row) and row["result_id"] not in with_tools for row in analysed.subject["results"]):
-        if with_tools:
-            yield Section("text", "", "", [Note(f"{READS_TEXT} They leave out those with tool calls.")])
-        yield from four_causes.sections(analysed)
-        yield habits.drop(analysed, drops)
-        yield habits.habits(analysed)
-    else:
-        yield habits.drop(analysed, drops)
+    return any(
+        _is_dialogue(row) and row["result_id"] not in with_tools for row in analysed.subject["results"]
+    )
+
+
+def _evidence(cause: Cause) -> float:
+    """Those that are not measured come last, after those with nothing to hold their figures against."""
+    if cause.sign is None:
+        return -2
+    return -1 if cause.sign.strength is None else cause.sign.strength
+
+
+def _answer(name: str, causes: list[Cause]) -> Answer:
+    first = causes[0] if causes else None
+    if first is None or first.sign is None or first.sign.strength is None:
+        return Answer(
+            f"No cause can be held against FULL for {name} yet.", "Each section says what it lacks."
+        )
+    if first.sign.strength < WEAKEST_SIGN:
+        return Answer(f"None of the measured causes sets {name} far apart from FULL.")
+    claim = f'The strongest evidence for {name} is under "{first.section.title}"'
+    return Answer(claim, f"It {first.sign.sentence}", "loss")
+
+
+def _sections(analysed: Analysed, causes: list[Cause], drops: list[Row]) -> Iterator[Section]:
+    name, settings = analysed.subject["name"], [row["setting"] for row in analysed.subject["results"]]
+    terms = glossary.settings(settings) | glossary.remedies([analysed.subject["remedy"]])
+    yield Section("terms", "", "", [terms | glossary.measures("Shard", "Attempt")])
+    for cause in causes:
+        if cause.sign:
+            yield replace(cause.section, conclusion=f"{name} {cause.sign.sentence}")
+    yield habits.drop(analysed, drops)
+    for cause in causes:
+        if not cause.sign:
+            conclusion = f"This is not measured for {name} in {analysed.main_setting.upper()}."
+            yield replace(cause.section, conclusion=conclusion)
+    if not _has_text(analysed):
         note = Note(f"{READS_TEXT} Here the answers are tool calls, so there is nothing for them to read.")
         yield Section("text", "The paper's four causes", "", [note])
+        return
+    yield habits.habits(analysed)
+    if analysed.rows("tool_use"):
+        yield Section("text", "", "", [Note(f"{READS_TEXT} They leave out those with tool calls.")])
 
 
 def _is_dialogue(result: Row) -> bool:

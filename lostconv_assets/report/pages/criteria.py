@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from lostconv_assets.report import signs
 from lostconv_assets.report.blocks import Block, Cell, Column, Note, Section
-from lostconv_assets.report.columns import count, figure, to_result, words
+from lostconv_assets.report.columns import count, figure, linked_words, words
+from lostconv_assets.report.links import to_instruction
 from lostconv_assets.report.names import grouped
-from lostconv_assets.report.pages.analysed import Analysed
+from lostconv_assets.report.pages.analysed import Analysed, Cause
 from lostconv_assets.store.tables import Row
 
 TABLES = ("lost_criteria", "lost_criteria_by_turn")
@@ -24,13 +26,7 @@ BY_TURN = [
     count("Verdicts", "n_verdicts"),
 ]
 BY_CRITERION = [
-    Column(
-        "Instruction",
-        lambda row: Cell(
-            row["instruction_id"], link=f"{to_result(row)}&instruction={row['instruction_hash']}"
-        ),
-        is_text=True,
-    ),
+    linked_words("Instruction", "instruction_id", to_instruction),
     words("Criterion", "criterion"),
     GIVEN,
     *LOST,
@@ -39,15 +35,16 @@ BY_CRITERION = [
 ]
 
 
-def sections(analysed: Analysed) -> Iterator[Section]:
-    if results := grouped(analysed.rows("lost_criteria_by_turn"), "result_id"):
-        yield Section(
+def causes(analysed: Analysed) -> Iterator[Cause]:
+    if rows := analysed.rows("lost_criteria_by_turn"):
+        trust = Note("How far the judge can be trusted.", "quality.html#judge")
+        section = Section(
             "lost-criteria",
             "Which requirement is lost?",
-            "A requirement is lost if the judge does not find it met in the last attempt. "
-            "The command lostconv calibrate says how far to trust the judge.",
-            [*_by_turn(analysed, results), *_most_lost(analysed)],
+            "A requirement, or criterion, is lost if the judge does not find it met in the last attempt.",
+            [*_by_turn(analysed, grouped(rows, "result_id")), *_most_lost(analysed), trust],
         )
+        yield Cause(section, analysed.sign(rows, lambda same, _: signs.lost_criteria(same)))
 
 
 def _by_turn(analysed: Analysed, results: list[list[Row]]) -> Iterator[Block]:

@@ -1,11 +1,14 @@
 """The analyses that are a table alone."""
 
 from dataclasses import replace
+from statistics import fmean
 
+from lostconv_assets.report import glossary
 from lostconv_assets.report.blocks import Block, Empty, Section
 from lostconv_assets.report.columns import count, figure
 from lostconv_assets.report.pages.analysed import Analysed, unlabelled
 from lostconv_assets.report.source import setting_order
+from lostconv_assets.report.wording import number
 from lostconv_assets.store.tables import Row
 
 HABITS = {
@@ -68,7 +71,25 @@ def drop(analysed: Analysed, drops: list[Row]) -> Section:
         "drop",
         "Less able, or less reliable?",
         "A drop has two parts: the best runs get worse, or the usual run falls further behind the best.",
-        [_drop(analysed, drops)],
+        [glossary.measures("Aptitude", "Unreliability"), _drop(analysed, drops)],
+        _parts(analysed, drops),
+    )
+
+
+def _parts(analysed: Analysed, drops: list[Row]) -> str:
+    rows = [row for row in drops if row["n_instructions"] and row["setting"] == analysed.main_setting]
+    if not rows:
+        return ""
+    able, reliable = (
+        fmean(row[f"drop_from_{part}"] for row in rows) for part in ("aptitude", "unreliability")
+    )
+    name, setting = analysed.subject["name"], analysed.main_setting.upper()
+    if round(able + reliable, 1) <= 0:
+        return f"At equal runs, {name} scores no lower in {setting} than in FULL."
+    return (
+        f"At equal runs, {name} loses {number(able)} points in {setting} because its best runs are "
+        "worse, and "
+        f"{number(reliable)} because it is less reliable."
     )
 
 
@@ -85,9 +106,7 @@ def _drop(analysed: Analysed, drops: list[Row]) -> Block:
     ids = {(row["task"], row["setting"]): row["result_id"] for row in analysed.subject["results"]}
     rows = [row | {"result_id": ids[row["task"], row["setting"]]} for row in drops if row["n_instructions"]]
     if not rows:
-        return Empty.until_run(
-            "This needs FULL and another setting, with equally many runs and at least two.", "--runs 10"
-        )
+        return Empty.until_run("This needs two runs or more in FULL and in another setting.", "--runs 10")
     rows.sort(key=lambda row: (row["task"], setting_order(row["setting"])))
-    lead = "Over instructions with as many completed runs as in FULL. The two parts add up to the drop."
+    lead = "Each instruction is cut to as many runs as both settings have. The two parts add up to the drop."
     return analysed.table("drop_split", "The drop from FULL, in its two parts", lead, DROP, rows)

@@ -1,17 +1,20 @@
 """Each night's verdict against the baseline."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 
 from lostconv_assets.hashing import content_hash
 from lostconv_assets.regression.sentences import describe_level
-from lostconv_assets.regression.sides import SAMPLE_PREFIX
-from lostconv_assets.report import charts, palette
-from lostconv_assets.report.blocks import Block, Cell, Chart, Column, Empty, Page, Section, Table
-from lostconv_assets.report.columns import count, dollars, figure, to_results, words
+from lostconv_assets.report import charts, glossary, palette
+from lostconv_assets.report.blocks import Block, Cell, Chart, Column, Empty, Page, Section, Table, Terms
+from lostconv_assets.report.columns import count, dollars, figure, words
+from lostconv_assets.report.links import to_figure
+from lostconv_assets.report.loss import has_enough_instructions
 from lostconv_assets.report.names import grouped
-from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_of
-from lostconv_assets.report.wording import MISSING, provenance
+from lostconv_assets.report.nights import begun, describe_change, describe_version, last_night, read_nights
+from lostconv_assets.report.pages import regression
+from lostconv_assets.report.source import Source, results_of
+from lostconv_assets.report.wording import MISSING, file_name, interval, provenance, too_few
 from lostconv_assets.store.tables import Row
 
 LEDE = (
@@ -29,19 +32,13 @@ SHADES = {"regressed": "drop-3", "improved": "gain"}
 
 
 def pages(source: Source) -> Iterator[Page]:
-    rows = source.rows(
-        "select * replace (started_at at time zone 'UTC' as started_at) from nightly_verdicts "
-        "order by night desc, model, snapshot desc"
-    )
-    for row in rows:
-        sample = source.evaluations.get(key_of(row, SUBJECT_KEY))
-        row["results"] = results_of([sample], "sharded") if sample else []
+    rows = read_nights(source)
     sections = [
         Section(
             f"nightly-{content_hash(nights[0]['model'])[:8]}",
             nights[0]["model"],
             # A night may finish an earlier sample as well as draw its own.
-            " ".join(row["summary"] or "" for row in nights if row["night"] == nights[0]["night"]),
+            " ".join(_summary(row) for row in nights if row["night"] == nights[0]["night"]),
             [*_history(nights)],
         )
         for nights in grouped(rows, "model")
@@ -50,13 +47,24 @@ def pages(source: Source) -> Iterator[Page]:
         "No night has run. Pin a baseline, and name the models to watch in lostconv.toml.",
         "lostconv baseline MODEL && lostconv nightly",
     )
-    yield Page(
-        "nightly.html", "Has a model got worse?", LEDE, sections or [Section("nightly", "", "", [empty])]
-    )
+    sections = sections or [Section("nightly", "", "", [empty])]
+    yield Page("nightly.html", "Has a model got worse?", LEDE, sections, [*last_night(rows)])
+    yield from (regression.page(source, row) for row in rows if row.get("link"))
+
+
+def _summary(row: Row) -> str:
+    """As the webhook has it, unless that gives an interval on too few instructions."""
+    if row["change"] is None or has_enough_instructions(row):
+        return str(row["summary"] or "")
+    opening = f"{row['model']}@{row['snapshot']}: {row['verdict']}. {row['reason'] or ''}"
+    return f"{opening.strip()} {describe_change(row)}{describe_version(row)}"
 
 
 def _history(nights: list[Row]) -> Iterator[Block]:
     model = nights[0]["model"]
+    yield glossary.measures("Baseline") | Terms(
+        {name.capitalize(): text for name, text in glossary.VERDICTS.items()}
+    )
     # A change means something else under each baseline.
     for same in grouped(nights, *BASELINE):
         if judged := [
@@ -64,34 +72,31 @@ def _history(nights: list[Row]) -> Iterator[Block]:
             for row in same
             if row["kind"] == "moving" and row["verdict"] in COLOURS and row["change"] is not None
         ]:
-            first, last = min(map(_begun, judged)), max(map(_begun, judged))
+            first, last = min(map(begun, judged)), max(map(begun, judged))
             days = [str(first + timedelta(days)) for days in range((last - first).days + 1)]
             series = {
-                each[0]["verdict"]: {str(_begun(row)): charts.mark(row, "change") for row in each}
+                each[0]["verdict"]: {str(begun(row)): charts.mark(row, "change") for row in each}
                 for each in grouped(judged, "verdict")
             }
             yield Chart(
-                f"nightly-{content_hash([model, *key_of(same[0], BASELINE)])[:8]}",
+                file_name("nightly", model, "against", same[0]["baseline"]),
                 f"{model}, against the baseline {same[0]['baseline']}",
-                "Each sample's change with its interval, at the night on which it began. One with no verdict "
-                f"is left blank. {_basis(judged)}",
+                f"{too_few(judged)}Each sample's change with its interval, at the night on which it began. "
+                f"One with no verdict is left blank. {_basis(judged)}",
                 charts.history(days, series, COLOURS),
             )
     yield Table(
-        f"nightly-{content_hash(model)[:8]}",
+        file_name("nightly", model),
         f"The nights of {model}",
         "Scores are on the instructions drawn that night, so the baseline's varies too. An interval is "
-        f"wider than 95%, since a night looks at its sample several times. {_basis(nights)}",
+        "wider than 95%, since a night looks at its sample several times. A verdict stays as it was given, "
+        f"even if its conversations are regraded later. {_basis(nights)}",
         [
             Column("Night", _night, True),
-            Column(
-                "Verdict",
-                lambda row: Cell(row["verdict"], row["reason"] or "", shade=SHADES.get(row["verdict"])),
-                True,
-            ),
+            Column("Verdict", _verdict, True),
             words("Against", "baseline"),
             figure("Baseline", "baseline_performance", group="Performance"),
-            figure("Sample", "sample_performance", link=to_results, group="Performance"),
+            figure("Sample", "sample_performance", link=_to_sample, group="Performance"),
             figure("Change", "change", "+.1f"),
             Column("Level", _level),
             count("Instructions", "n_instructions"),
@@ -108,18 +113,21 @@ def _history(nights: list[Row]) -> Iterator[Block]:
     )
 
 
-def _begun(row: Row) -> date:
-    """The date in a sample's snapshot. A list that could not be read has none."""
-    day = row["snapshot"].removeprefix(SAMPLE_PREFIX) if row["snapshot"] else str(row["night"])
-    return date.fromisoformat(day[: len("YYYY-MM-DD")])
+def _verdict(row: Row) -> Cell:
+    aside = row["reason"] or ("see what newly fails" if row.get("link") else "")
+    return Cell(row["verdict"], aside, row.get("link"), shade=SHADES.get(row["verdict"]))
+
+
+def _to_sample(row: Row) -> str | None:
+    return to_figure(row, "sample_performance", row["results"])
 
 
 def _night(row: Row) -> Cell:
-    return Cell(str(row["night"]), "" if _begun(row) == row["night"] else f"begun on {_begun(row)}")
+    return Cell(str(row["night"]), "" if begun(row) == row["night"] else f"begun on {begun(row)}")
 
 
 def _level(row: Row) -> Cell:
-    return Cell(MISSING if row["confidence"] is None else describe_level(row["confidence"]))
+    return Cell(describe_level(row["confidence"]) if interval(row, "change") else MISSING)
 
 
 def _basis(nights: list[Row]) -> str:

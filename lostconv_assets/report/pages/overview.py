@@ -1,65 +1,104 @@
-"""How much each model loses, and the scores behind that."""
+"""Who loses most, what the last night found, and the scores behind that."""
 
 from collections.abc import Iterator
 
-from lostconv_assets.report.blocks import Block, Empty, Note, Page, Section
+from lostconv_assets.report.blocks import Answer, Block, Empty, Findings, Note, Page, Section
+from lostconv_assets.report.headlines import finding, is_measured, who_loses_most
 from lostconv_assets.report.names import grouped, named
-from lostconv_assets.report.pages import causes
+from lostconv_assets.report.nights import last_night, read_nights
+from lostconv_assets.report.pages import causes, snapshots
 from lostconv_assets.report.pages.comparison import Comparison
 from lostconv_assets.report.source import Source
+from lostconv_assets.report.wording import counted, set_name
 from lostconv_assets.store.tables import Row
 
 LEDE = (
     "Each request is put to a model in two ways: whole, in one message, and a piece at a time, as people "
     "do in a chat. The facts are the same, so any score that is lost is lost to the conversation."
 )
-
-
 TABLES = ("leaderboard_tasks", "score_ranges", "paper_comparison")
+MOST_GROUPS_NAMED = 3
 
 
 def pages(source: Source) -> Iterator[Page]:
-    board = source.by_subject("leaderboard")
-    rows = [
-        board[each["subject_id"]][0] | each
-        for each in source.subjects
-        if each["subject_id"] in board and each["remedy"] is None
-    ]
-    groups = sorted(map(_ranked, grouped(rows, "comparison_id")), key=_weight, reverse=True)
+    leading, later = _groups(source.leaderboard)
     tables = {name: source.by_subject(name) for name in TABLES} | {"pass_k": source.by_result("pass_k")}
-    summary: list[Block] = []
-    sections, summed_up = [], set[tuple[str, str | None]]()
-    for place, group in enumerate(groups, 1):
-        comparison = Comparison(source, group, tables, place, len(groups))
-        # The first screen has each model once. Further runs of one are summed up beside their own table.
-        models = {(row["model"], row["snapshot"]) for row in group}
-        is_first = not models <= summed_up
-        summed_up |= models
-        summary += [comparison.findings()] if is_first else []
-        sections.append(comparison.section(with_findings=not is_first))
-    if len(groups) > 1:
-        summary.append(
-            Note(
-                f"There are {len(groups)} groups, which differ in instructions, prompts, user or grading. "
-                "Compare models only within one."
-            )
+    groups = [*leading, *later]
+    comparisons = [
+        Comparison(source, rows, tables, place, len(groups)) for place, rows in enumerate(groups, 1)
+    ]
+    on_top = comparisons[: len(leading)]
+    summary = [*(each.findings() for each in on_top), *_unmeasured(comparisons), *_notes(source, len(groups))]
+    sections = [each.section(with_findings=each not in on_top) for each in comparisons]
+    yield Page(
+        "index.html",
+        "How much is lost over several turns?",
+        LEDE,
+        [Section("summary", "", "", summary), *sections],
+        answers=[*_losers(on_top, len(groups)), *last_night(read_nights(source), "nightly.html")],
+    )
+
+
+def _groups(board: list[Row]) -> tuple[list[list[Row]], list[list[Row]]]:
+    """Those for the top of the page, each of which measures the loss of a further model; and the others."""
+    leading, later, summed_up = [], [], set[tuple[str, str | None]]()
+    plain = [row for row in board if row["remedy"] is None]
+    for rows in sorted(map(_ranked, grouped(plain, "comparison_id")), key=_weight, reverse=True):
+        if new := {_model(row) for row in rows if is_measured(row)} - summed_up:
+            summed_up |= new
+            leading.append(rows)
+        else:
+            later.append(rows)
+    return leading, later
+
+
+def _losers(leading: list[Comparison], n_groups: int) -> Iterator[Answer]:
+    """For the first group, and for further ones that rank several models."""
+    ranking = [each for each in leading if each is leading[0] or len(each.measured) > 1]
+    for each in ranking[:MOST_GROUPS_NAMED]:
+        where = f" in group {each.place} ({set_name(each.rows[0])})" if n_groups > 1 else ""
+        yield who_loses_most(each.measured, where)
+    if n_groups and not leading:
+        yield Answer("No loss is measured yet.", "That takes scores in FULL and SHARDED, not all of them 0.")
+
+
+def _unmeasured(comparisons: list[Comparison]) -> Iterator[Block]:
+    """The models that have no measured loss in any group. They are folded away if others have one."""
+    measured = {_model(row) for each in comparisons for row in each.measured}
+    found = [
+        finding(row, f"#{each.anchor}")
+        for each in comparisons
+        for row in each.rows
+        if _model(row) not in measured
+    ]
+    if found:
+        yield Findings(f"{counted(len(found), 'evaluation')} with no measured loss", found, bool(measured))
+
+
+def _notes(source: Source, n_groups: int) -> Iterator[Block]:
+    if not n_groups:
+        yield Empty.until_run("No model has been run in FULL, CONCAT or SHARDED.")
+    if n_groups > 1:
+        yield Note(
+            f"There are {n_groups} groups, which differ in instructions, prompts, user or grading. "
+            "Compare models only within one."
         )
-    if not groups:
-        summary.append(Empty.until_run("No model has been run in FULL, CONCAT or SHARDED."))
-    if any(each["subject_id"] not in board for each in source.subjects):
-        summary.append(Note("There are results in other settings too.", "experiments.html#all"))
-    if any(row["persona"] for row in rows):
-        summary.append(Note("Each persona beside the plain user.", "experiments.html#personas"))
     with_tools = source.by_result("tool_use")
-    if first := next((each for each in source.subjects if _has_any(each, with_tools)), None):
-        link = f"{causes.file_of(first)}#acting-early"
-        summary.append(Note("Where tools were offered: how often a model acts too early.", link))
-    title = "How much is lost over several turns?"
-    yield Page("index.html", title, LEDE, [Section("summary", "", "", summary), *sections])
+    for each in source.subjects:
+        if any(row["result_id"] in with_tools for row in each["results"]):
+            link = f"{causes.file_of(each)}#acting-early"
+            yield Note("Where tools were offered: how often a model acts too early.", link)
+            break
+    if snapshots.series_of(source):
+        yield Note("How the loss moves from one snapshot to the next.", "snapshots.html")
+    if any(row["persona"] for row in source.leaderboard):
+        yield Note("Each persona beside the plain user.", "experiments.html#personas")
+    if len(source.leaderboard) < len(source.subjects):
+        yield Note("There are results in other settings too.", "experiments.html#all")
 
 
-def _has_any(subject: Row, by_result: dict[str, list[Row]]) -> bool:
-    return any(row["result_id"] in by_result for row in subject["results"])
+def _model(row: Row) -> tuple[str, str | None]:
+    return row["model"], row["snapshot"]
 
 
 def _ranked(rows: list[Row]) -> list[Row]:
@@ -71,5 +110,5 @@ def _ranked(rows: list[Row]) -> list[Row]:
 
 
 def _weight(rows: list[Row]) -> tuple[bool, bool, int]:
-    has_loss = any(row["sharded_retention"] is not None for row in rows)
-    return has_loss, not rows[0]["persona"], sum(row["n_instructions"] for row in rows)
+    measured = [*filter(is_measured, rows)]
+    return bool(measured), not rows[0]["persona"], sum(row["n_instructions"] for row in measured or rows)

@@ -1,6 +1,7 @@
 """The paper's 15 models, as a reference."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lostconv_assets.report.blocks import Cell, Column, Table
 from lostconv_assets.report.columns import MODEL, figure, retention
@@ -15,7 +16,7 @@ COLUMNS = [
         "From", lambda row: Cell("the paper" if row["origin"] == "paper" else "this report"), is_text=True
     ),
     *(figure(name.upper(), f"{name}_performance", group="Performance") for name in HEADLINE_SETTINGS),
-    *map(retention, HEADLINE_SETTINGS[1:]),
+    *(replace(retention(name), group="% of FULL kept on the mean task") for name in HEADLINE_SETTINGS[1:]),
 ]
 
 
@@ -28,12 +29,17 @@ def beside_the_paper(name: str, compared: list[Row], results: list[Row], board: 
         key = tuple(row["sharded_retention"] for row in papers)
         theirs[key] = sorted(papers, key=lambda row: -(row["sharded_performance"] or 0))
         ours.setdefault(key, []).extend(row for row in rows if row["origin"] != "paper")
-    for place, (key, rows) in enumerate(ours.items(), 1):
+    for key, rows in ours.items():
         whose = f": {listed(row['name'] for row in rows)}" if len(ours) > 1 else ""
         caption = (
             "A reference, not a ranking: the two parts were measured differently. Both are means over the "
-            f"tasks that they share. In Table 1 of Laban et al., arXiv 2505.06120: {theirs[key][0]['note']}. "
+            "tasks that they share. The share of FULL kept averages each task's own share, as in the "
+            "paper, so it "
+            "is not the ratio of the scores beside it. In Table 1 of Laban et al., arXiv 2505.06120: "
+            f"{theirs[key][0]['note']}. "
             f"In this report: {provenance(results, [row | {'tasks': rows[0]['tasks']} for row in board])}"
         )
         title = f"Beside the paper's 15 models{whose}"
-        yield Table(f"paper-{name}-{place}", title, caption, COLUMNS, [*rows, *theirs[key]], is_folded=True)
+        yield Table(
+            f"paper-comparison-{name}", title, caption, COLUMNS, [*rows, *theirs[key]], is_folded=True
+        )

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from lostconv_assets.report.blocks import Cell, Column, Table
-from lostconv_assets.report.columns import MODEL, SIZE, TASK, figure, setting, to_result
+from lostconv_assets.report.blocks import Block, Cell, Column, Table
+from lostconv_assets.report.columns import MODEL, SIZE, TASK, figure, setting
+from lostconv_assets.report.links import to_result
 from lostconv_assets.report.pages.analysed import pivoted
 from lostconv_assets.report.wording import provenance
 from lostconv_assets.store.tables import Row
@@ -12,7 +13,7 @@ SHOWN_KS = (1, 2, 3, 4, 5, 10, 20, 50, 100)
 """With the largest k, these get a column. CSV and Parquet hold every k."""
 
 
-def pass_k_tables(name: str, rows: Sequence[Row], results: Sequence[Row]) -> list[Table]:
+def pass_k_tables(name: str, rows: Sequence[Row], results: Sequence[Row]) -> list[Block]:
     """One table of these rows of `pass_k`, or none if single runs leave it only performance to repeat."""
     ks = {row["k"] for row in rows}
     if len(ks) < 2:
@@ -25,7 +26,7 @@ def pass_k_tables(name: str, rows: Sequence[Row], results: Sequence[Row]) -> lis
         "that one of them has. " + provenance([row for row in results if row["result_id"] in used])
     )
     columns = [MODEL, TASK, setting(to_result), *map(_at, shown), SIZE]
-    title = "How often k runs all pass"
+    title = "How often k runs all pass (pass^k)"
     return [Table(name, title, caption, columns, pivoted(rows, "k", "result_id"), data=rows, is_folded=True)]
 
 

@@ -1,28 +1,32 @@
 """Personas beside the plain user, and what an assistant draws out of a user whose intent forms."""
 
+import json
 from collections.abc import Iterator
 
 from lostconv_assets.hashing import content_hash
-from lostconv_assets.report import charts
-from lostconv_assets.report.blocks import Block, Chart, Empty, Section, Table
-from lostconv_assets.report.columns import SIZE, UNSCORED, count, figure, to_results, words
+from lostconv_assets.report import charts, glossary
+from lostconv_assets.report.blocks import Answer, Block, Chart, Empty, Section, Table, Terms
+from lostconv_assets.report.columns import SIZE, UNSCORED, count, figure, own_link, words
+from lostconv_assets.report.links import to_figure
 from lostconv_assets.report.names import grouped, named
-from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_of
-from lostconv_assets.report.wording import provenance
+from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_behind, results_of
+from lostconv_assets.report.wording import file_name, interval, number, provenance
 from lostconv_assets.store.tables import Row
 
 GROUP = ("assistant_id", "remedy", "plain_protocol_id", "instruction_set", "setting")
 ROWS = """
     select
         personas.*, uncertainty, performance, final_clarity, drawn_out_share, at_limit_share,
-        never_given_share, mean_turns, simulated_satisfaction, n_conversations
+        never_given_share, mean_turns, simulated_satisfaction, n_conversations,
+        uncertainty.n_instructions as n_forming_instructions
     from personas left join uncertainty using (evaluation_id, instruction_set, setting)
     order by personas.model, personas.snapshot, personas.remedy nulls first, setting <> 'sharded', setting,
         uncertainty nulls first, personas.persona, evaluation_id, instruction_set"""
+DEFINITIONS = "select evaluation_id, any_value(persona_json) as persona_json from evaluations group by all"
 PERSONA = words("Persona", "name")
 
 
-def section(source: Source) -> Section:
+def experiment(source: Source) -> tuple[Section, list[Answer]]:
     rows = [row | {"subject": source.evaluations[key_of(row, SUBJECT_KEY)]} for row in source.rows(ROWS)]
     groups = grouped([row for row in rows if not row["subject"]["is_sample"]], *GROUP)
     leads = [
@@ -30,29 +34,69 @@ def section(source: Source) -> Section:
         for first, *_ in groups
     ]
     clarity = source.rows("select * from clarity where clarity is not null order by turn")
-    blocks = [
-        block
-        for lead, group in zip(named(leads, "id", "setting"), groups, strict=True)
-        for block in _blocks(lead, group, clarity)
-    ]
-    return Section(
+    definitions = {row["evaluation_id"]: row["persona_json"] for row in source.rows(DEFINITIONS)}
+    blocks: list[Block] = []
+    answers: list[Answer] = []
+    for lead, group in zip(named(leads, "id", "setting"), groups, strict=True):
+        shown = [_shown(source, row, group) for row in group]
+        about = f"{lead['name']} in {lead['setting'].upper()}"
+        blocks.append(Terms({row["name"]: _describe(definitions[row["evaluation_id"]]) for row in shown}))
+        blocks += _blocks(about, shown, clarity)
+        answers += _hardest(about, shown)
+    section = Section(
         "personas",
         "With whom does it get lost?",
-        "Each persona is set against the plain user, on the same instructions.",
+        "A persona is a kind of user, played by a model. Each is set against the plain user, on the "
+        "same instructions.",
         blocks or [Empty.until_run("No persona has been run.", "--helper HELPER --persona terse")],
     )
+    return section, answers
+
+
+def _describe(persona_json: str | None) -> str:
+    persona = json.loads(persona_json or "{}")
+    parts = [
+        persona.get("manner") and f'Is told: "{persona["manner"].strip()}"',
+        persona.get("language") and f"Writes in {persona['language']}.",
+        persona.get("uncertainty") is not None
+        and (
+            f"Makes up their mind as they talk, with {persona['uncertainty']:g}% of the facts unformed at "
+            "first."
+        ),
+    ]
+    return " ".join(filter(None, parts)) or "A persona from lostconv.toml."
+
+
+def _hardest(about: str, rows: list[Row]) -> Iterator[Answer]:
+    if not (scored := [row for row in rows if row["gap_change"] is not None]):
+        return
+    row = max(scored, key=lambda row: row["gap_change"])
+    limits = interval(row, "gap_change", "+.1f")
+    detail = f"With {row['name']}, the gap from FULL changes by {number(row['gap_change'], '+.1f')} points"
+    detail += f" (95% interval {limits})." if limits else ", on too few instructions for an interval."
+    if limits and row["gap_change_low"] > 0:
+        yield Answer(
+            f"{about} gets most lost with the persona {row['name']}.", detail, "loss", "#personas", "See all"
+        )
+    else:
+        claim = f"No persona adds to the loss of {about} by more than chance might."
+        yield Answer(claim, detail, "unsure", "#personas", "See all")
 
 
 def _id(row: Row) -> str:
     return content_hash(key_of(row, GROUP))
 
 
-def _blocks(lead: Row, group: list[Row], clarity: list[Row]) -> Iterator[Block]:
-    rows = [
-        row | {"name": _name(row, group), "results": results_of([row["subject"]], row["setting"])}
-        for row in group
-    ]
-    key, about = lead["id"][:8], f"{lead['name']} in {lead['setting'].upper()}"
+def _shown(source: Source, row: Row, group: list[Row]) -> Row:
+    subject = row["subject"]
+    plain = source.relatives(subject, protocol_id=row["plain_protocol_id"])
+    paired = results_of([subject, *plain], "full", row["setting"])
+    link = to_figure(row, "persona_performance", results_behind(row, subject), paired)
+    return row | {"name": _name(row, group), "results": results_of([subject], row["setting"]), "link": link}
+
+
+def _blocks(about: str, rows: list[Row], clarity: list[Row]) -> Iterator[Block]:
+    key = file_name(about)
     yield Table(
         f"personas-{key}",
         f"{about}, by persona",
@@ -63,7 +107,7 @@ def _blocks(lead: Row, group: list[Row], clarity: list[Row]) -> Iterator[Block]:
             PERSONA,
             figure("FULL", "full_performance", group="Performance"),
             figure("Plain user", "plain_performance", group="Performance"),
-            figure("Persona", "persona_performance", link=to_results, group="Performance"),
+            figure("Persona", "persona_performance", link=own_link, group="Performance"),
             figure("Change", "change", "+.1f"),
             figure("Added gap", "gap_change", "+.1f"),
             count("Worded", "n_user_turns", "User's turns"),
@@ -79,15 +123,19 @@ def _blocks(lead: Row, group: list[Row], clarity: list[Row]) -> Iterator[Block]:
 
 def _forming(key: str, about: str, rows: list[Row], clarity: list[Row]) -> Iterator[Block]:
     basis, row_key = provenance(results_of(rows)), (*SUBJECT_KEY, "setting")
+    yield glossary.measures("Uncertainty", "Clarity")
     yield Table(
         f"uncertainty-{key}",
         f"{about}, by the user's uncertainty",
-        "Over completed conversations. Satisfaction is from 0 to 1, and simulated: no person gave it. "
-        + basis,
+        "Over completed conversations. An unformed fact is drawn out if the assistant asks for it in "
+        "time, and "
+        "else may be given at the turn limit, or never. Satisfaction is from 0 to 1, and simulated: "
+        "no person gave it. " + basis,
         [
             PERSONA,
             figure("Uncertainty", "uncertainty", ".0f", "%"),
-            figure("Performance", "performance", link=to_results),
+            figure("Performance", "performance", link=_to_forming),
+            figure("Final clarity", "final_clarity", ".0f", "%"),
             figure("Drawn out", "drawn_out_share", ".0f", "%", group="Unformed facts"),
             figure("At the limit", "at_limit_share", ".0f", "%", group="Unformed facts"),
             figure("Never given", "never_given_share", ".0f", "%", group="Unformed facts"),
@@ -111,6 +159,11 @@ def _forming(key: str, about: str, rows: list[Row], clarity: list[Row]) -> Itera
         f"The percentage of the facts made definite. An ended conversation keeps what it had. {basis}",
         charts.lines(max((list(each) for each in series.values()), key=len), series, "Turn", "Clarity (%)"),
     )
+
+
+def _to_forming(row: Row) -> str | None:
+    """Unlike the persona's other score, this one is not paired with the plain user's."""
+    return to_figure(row | {"n_instructions": row["n_forming_instructions"]}, "performance", row["results"])
 
 
 def _name(row: Row, group: list[Row]) -> str:

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lostconv_assets.report.blocks import Block, Cell, Column, Empty, Note, Page, Section, Table
-from lostconv_assets.report.columns import MODEL, TASK, count, figure, setting, to_result, words
+from lostconv_assets.report import glossary
+from lostconv_assets.report.blocks import Answer, Block, Cell, Column, Empty, Note, Page, Section, Table
+from lostconv_assets.report.columns import MODEL, TASK, count, figure, setting, words
+from lostconv_assets.report.links import to_result
+from lostconv_assets.report.pages.judge import Judges
 from lostconv_assets.report.source import Source, results_of
-from lostconv_assets.report.wording import counted, listed, provenance
+from lostconv_assets.report.wording import counted, joined, listed, provenance
 from lostconv_assets.store.tables import Row
 
 LEDE = (
-    "A weak simulated user, a weak labeller or a broken instruction moves scores without raising any error."
+    "A weak simulated user, a weak labeller or judge, or a broken instruction moves scores without raising "
+    "any error."
 )
 USER_RATES = {
     "Repeated": "repeated_rate",
@@ -20,6 +24,8 @@ USER_RATES = {
     "Unchecked": "unchecked_rate",
     "Fell back": "user_fallback_rate",
 }
+HARMFUL = ("Leaked", "Distorted")
+SHADED_RATES = (0.1, 0.25, 0.5)
 INSTRUCTIONS = """
     select instruction_set, task, instruction_id, instruction_hash, is_valid, problems, doubts
     from instructions where not is_valid or len(doubts) > 0
@@ -34,15 +40,22 @@ def pages(source: Source) -> Iterator[Page]:
         for row in audits.get(result["result_id"], [])
         if row["is_latest_grading"]
     ]
+    judges, audited = Judges(source), [row for row in rows if row["n_audited_turns"]]
     sections = [
         Section(
             "audit",
             "The simulated user",
             "Rules check each turn that a model writes for the user: does it repeat a shard, give none, "
             "leak a hidden one, or change a fact?",
-            [_users([row for row in rows if row["n_audited_turns"]])],
+            [glossary.measures("Shard"), _users(audited)],
         ),
-        Section("labels", "Labels and answers", "", [_labels([row for row in rows if row["n_attempts"]])]),
+        judges.section(),
+        Section(
+            "labels",
+            "Labels and answers",
+            "Rules or a model label each reply, to find those that attempt an answer. Only those are scored.",
+            [_labels([row for row in rows if row["n_attempts"]])],
+        ),
         Section(
             "set-aside",
             "Instructions set aside",
@@ -50,7 +63,34 @@ def pages(source: Source) -> Iterator[Page]:
             [*_instructions(source)],
         ),
     ]
-    yield Page("quality.html", "Can the figures be trusted?", LEDE, sections)
+    answers = [*_coverage(source.results), *_slips(audited), *judges.answers()]
+    yield Page("quality.html", "Can the figures be trusted?", LEDE, sections, answers)
+
+
+def _coverage(results: list[Row]) -> Iterator[Answer]:
+    current = [row for row in results if not row["is_superseded"]]
+    if unscored := [row for row in current if row["n_failed"] or row["n_unfinished"]]:
+        names = joined([*dict.fromkeys(row["name"] for row in unscored)])
+        detail = (
+            "They failed or are unfinished, and are in no figure. Running the same command again "
+            "finishes them."
+        )
+        yield Answer(f"Some conversations of {names} have no score.", detail, "unsure")
+    elif current:
+        yield Answer("No conversation has failed, and none is unfinished.")
+
+
+def _slips(audited: list[Row]) -> Iterator[Answer]:
+    if not audited:
+        return
+    rates = ((row, name, row[USER_RATES[name]] or 0) for row in audited for name in HARMFUL)
+    row, name, rate = max(rates, key=lambda each: each[2])
+    if not rate:
+        yield Answer("The rules found no turn in which the simulated user leaked or changed a fact.")
+        return
+    claim = f"At worst, the simulated user {name.lower()} a fact in {rate:.1%} of its turns."
+    detail = f"That was with {row['name']}, on {row['task']} in {row['setting'].upper()}."
+    yield Answer(claim, detail, "unsure" if rate >= SHADED_RATES[0] else "none", "#audit", "See the audit")
 
 
 def _users(rows: list[Row]) -> Block:
@@ -61,10 +101,11 @@ def _users(rows: list[Row]) -> Block:
             "--helper HELPER",
         )
     return Table(
-        "audit",
+        "simulated-user-audit",
         "Slips of the simulated user",
         "Shares of the audited turns in completed conversations, shaded from 10%, 25% and 50%. An unchecked "
         "turn differs from its shard in a way that the rules cannot judge, as in another language. "
+        "It fell back where its turn was replaced by the shard's own words. "
         f"{provenance(results_of(rows))}",
         [
             MODEL,
@@ -80,7 +121,7 @@ def _users(rows: list[Row]) -> Block:
 
 def _rate(heading: str, key: str) -> Column:
     def show(row: Row) -> Cell:
-        depth = sum((row[key] or 0) >= step for step in (0.1, 0.25, 0.5))
+        depth = sum((row[key] or 0) >= step for step in SHADED_RATES)
         return replace(figure(heading, key, ".1%").show(row), shade=f"drop-{depth}" if depth else None)
 
     return Column(heading, show)

@@ -1,25 +1,24 @@
 """The recovery settings, and MultiChallenge."""
 
 from collections.abc import Iterator
+from itertools import chain
 from urllib.parse import quote
 
-from lostconv_assets.report import charts
-from lostconv_assets.report.blocks import Block, Chart, Empty, Page, Section, Table
-from lostconv_assets.report.columns import PASS_K, SIZE, UNSCORED, count, figure, to_result, words
+from lostconv_assets.report import charts, glossary
+from lostconv_assets.report.blocks import Answer, Block, Chart, Empty, Page, Section, Table
+from lostconv_assets.report.columns import PASS_K, SIZE, UNSCORED, count, figure, words
+from lostconv_assets.report.links import to_result
 from lostconv_assets.report.names import grouped
 from lostconv_assets.report.pages.analysed import Analysed
 from lostconv_assets.report.source import Source
+from lostconv_assets.report.wording import counted, joined, too_few
 from lostconv_assets.store.tables import Row
 
 LEDE = (
     "Real conversations wander: the goal comes late, the user corrects a fact, or the model has already "
     "gone wrong."
 )
-SETTINGS = (
-    "SHUFFLED changes the order of the facts. CONSTRAINTS-FIRST gives the goal last. VAGUE-START opens "
-    "with no clear request. CORRECTION gives a wrong value and mends it later. WRONG-TURN plants a wrong "
-    "answer in the history."
-)
+TERMS = glossary.measures("Aptitude", "Unreliability", "pass^k")
 OUTCOMES = [
     figure("Could it", "aptitude"),
     figure("Did it", "performance", link=to_result),
@@ -36,12 +35,14 @@ OUTCOMES = [
 def pages(source: Source) -> Iterator[Page]:
     tables = {name: source.by_result(name) for name in ("recovery", "multichallenge_axes")}
     everyone = [Analysed(subject, tables, is_charted=True) for subject in source.subjects]
+    recovering, challenged = [*_once(everyone, "recovery")], [*_once(everyone, "multichallenge_axes")]
     sections = [
         Section(
             "recovery",
             "Recovery",
-            SETTINGS,
-            [block for each in _once(everyone, "recovery") for block in _recovery(each)]
+            "Each setting is SHARDED with one twist, and is set beside plain SHARDED on the same "
+            "instructions.",
+            [block for each in recovering for block in _recovery(each)]
             or [Empty.until_run("No recovery setting has been run.", "--experiment recovery")],
         ),
         Section(
@@ -49,7 +50,7 @@ def pages(source: Source) -> Iterator[Page]:
             "MultiChallenge",
             "Fixed conversations in which only the last reply is the model's, and a judge checks it "
             "against a rubric.",
-            [_axes(each) for each in _once(everyone, "multichallenge_axes")]
+            [block for each in challenged for block in (TERMS, _axes(each))]
             or [
                 Empty.until_run(
                     "MultiChallenge has not been run.", "--experiment multichallenge --judge JUDGE"
@@ -57,7 +58,40 @@ def pages(source: Source) -> Iterator[Page]:
             ],
         ),
     ]
-    yield Page("recovery.html", "Does it find its way back?", LEDE, sections)
+    answers = [*chain(*map(_hardest_twist, recovering), *map(_weakest_axis, challenged))]
+    yield Page("recovery.html", "Does it find its way back?", LEDE, sections, answers)
+
+
+def _hardest_twist(analysed: Analysed) -> Iterator[Answer]:
+    rows, name = (
+        [row for row in analysed.rows("recovery") if row["performance"] is not None],
+        analysed.subject["name"],
+    )
+    if not rows:
+        return
+    paired = [row for row in rows if row["sharded_performance"] is not None]
+    row = min(paired or rows, key=lambda row: row["performance"] - (row["sharded_performance"] or 0))
+    setting, size = row["setting"].upper(), counted(row["n_instructions"], "instruction")
+    detail = f"In {setting} it scores {row['performance']:.1f} on {size} of {row['task']}"
+    if not paired:
+        yield Answer(
+            f"{name} scores lowest in {setting}.", f"{detail}. Plain SHARDED has no score to set beside it."
+        )
+        return
+    detail += (
+        f", against {row['sharded_performance']:.1f} in plain SHARDED. The difference is not tested for "
+        "chance."
+    )
+    is_worse = row["performance"] < row["sharded_performance"]
+    claim = f"{setting} costs {name} the most." if is_worse else f"No twist lowers the score of {name}."
+    yield Answer(claim, detail)
+
+
+def _weakest_axis(analysed: Analysed) -> Iterator[Answer]:
+    if rows := [row for row in analysed.rows("multichallenge_axes") if row["performance"] is not None]:
+        lowest = min(row["performance"] for row in rows)
+        axes = joined([row["axis"] for row in rows if row["performance"] == lowest])
+        yield Answer(f"In MultiChallenge, {analysed.subject['name']} scores lowest on {axes}: {lowest:.1f}.")
 
 
 def _once(everyone: list[Analysed], table: str) -> Iterator[Analysed]:
@@ -71,6 +105,7 @@ def _once(everyone: list[Analysed], table: str) -> Iterator[Analysed]:
 
 def _recovery(analysed: Analysed) -> Iterator[Block]:
     rows, model = analysed.rows("recovery"), analysed.subject["name"]
+    yield glossary.settings(["sharded", *(row["setting"] for row in rows)]) | glossary.measures("Aptitude")
     if scored := [row for row in rows if row["performance"] is not None]:
         series = {
             same[0]["task"]: {row["setting"].upper(): charts.mark(row, "performance") for row in same}
@@ -80,7 +115,8 @@ def _recovery(analysed: Analysed) -> Iterator[Block]:
             analysed.name("recovery"),
             f"{model}, by recovery setting",
             analysed.caption(
-                "Mean score with its 95% interval, over the instructions that each setting applies to.",
+                f"{too_few(scored)}Mean score with its 95% interval, over the instructions that each setting "
+                "applies to.",
                 scored,
             ),
             charts.dots(sorted({row["setting"].upper() for row in scored}), series),

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from lostconv_assets.hashing import content_hash
-from lostconv_assets.report import charts
-from lostconv_assets.report.blocks import Block, Chart, Empty, Page, Section, Table
-from lostconv_assets.report.columns import SIZE, UNSCORED, dollars, figure, size, to_results, words
+from lostconv_assets.report import charts, glossary
+from lostconv_assets.report.blocks import Answer, Block, Chart, Empty, Page, Section, Table
+from lostconv_assets.report.columns import SIZE, UNSCORED, dollars, figure, own_link, size, words
+from lostconv_assets.report.links import to_figure
+from lostconv_assets.report.loss import TOO_FEW, has_enough_instructions
 from lostconv_assets.report.names import grouped, named
-from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_of
-from lostconv_assets.report.wording import counted, number, provenance
+from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_behind, results_of
+from lostconv_assets.report.wording import counted, file_name, interval, number, provenance, too_few
 from lostconv_assets.store.tables import Row
 
 LEDE = (
@@ -32,32 +34,35 @@ def pages(source: Source) -> Iterator[Page]:
         | {"remedy": None, "setting": each[0]["setting"], "id": content_hash(key_of(each[0], GROUP))}
         for each in groups
     ]
-    sections = [
-        Section(
-            f"remedies-{lead['id'][:8]}",
-            f"{lead['name']} in {lead['setting'].upper()}",
-            _summary(group),
-            [*_blocks(lead, group)],
-        )
-        for lead, group in zip(named(leads, "id", "setting"), groups, strict=True)
-    ]
+    sections, answers = [], []
+    for lead, group in zip(named(leads, "id", "setting"), groups, strict=True):
+        anchor, title = f"remedies-{lead['id'][:8]}", f"{lead['name']} in {lead['setting'].upper()}"
+        shown = [_shown(source, row, group) for row in group]
+        sections.append(Section(anchor, title, "", [*_blocks(lead, shown)]))
+        answers.append(_answer(title, shown))
     empty = Empty.until_run("No remedy has been tried.", "--experiment remedies")
     yield Page(
         "remedies.html",
         "What fixes it, and at what cost?",
         LEDE,
         sections or [Section("remedies", "", "", [empty])],
+        answers,
     )
 
 
-def _blocks(lead: Row, group: list[Row]) -> Iterator[Block]:
-    rows: list[Row] = [
-        row | {"name": _name(row, group), "results": results_of([row["subject"]], row["setting"])}
-        for row in group
-    ]
+def _shown(source: Source, row: Row, group: list[Row]) -> Row:
+    subject = row["subject"]
+    results = results_behind(row, subject)
+    paired = results_of([subject, *source.relatives(subject, remedy=None)], "full", row["setting"])
+    link = to_figure(row, "remedy_performance", results, paired)
+    return row | {"name": _name(row, group), "results": results_of([subject], row["setting"]), "link": link}
+
+
+def _blocks(lead: Row, rows: list[Row]) -> Iterator[Block]:
+    yield glossary.remedies(row["remedy"] for row in rows)
     results = results_of(rows)
     basis = f"Model: {lead['name']}. Setting: {lead['setting'].upper()}. {provenance(results, rows)}"
-    name = f"remedies-{lead['id'][:8]}"
+    name = file_name("remedies", lead["name"], lead["setting"])
     is_priced = all(row["extra_cost_usd"] is not None for row in rows) and any(
         row["plain_cost_usd"] for row in rows
     )
@@ -74,8 +79,9 @@ def _blocks(lead: Row, group: list[Row]) -> Iterator[Block]:
         sizes = (
             counted(scored[0]["n_instructions"], "instruction") if is_even else "each name has its n and runs"
         )
-        caption = f"The gain with its 95% interval, paired by instruction; {sizes}. {basis}"
+        caption = f"{too_few(scored)}The gain with its 95% interval, paired by instruction; {sizes}. {basis}"
         yield Chart(name, "Gain against cost", caption, svg)
+    yield glossary.settings(["full", lead["setting"]]) | glossary.measures("Unreliability")
     yield Table(
         name,
         "Remedies",
@@ -85,7 +91,7 @@ def _blocks(lead: Row, group: list[Row]) -> Iterator[Block]:
             words("Remedy", "name"),
             figure("FULL", "full_performance", group="Performance"),
             figure("Without", "plain_performance", group="Performance"),
-            figure("With", "remedy_performance", link=to_results, group="Performance"),
+            figure("With", "remedy_performance", link=own_link, group="Performance"),
             figure("Gain", "gain", "+.1f"),
             figure("Gap closed", "gap_closed", ".0f", "%"),
             figure("Change in unreliability", "unreliability_change", "+.1f"),
@@ -105,15 +111,37 @@ def _name(row: Row, group: list[Row]) -> str:
     return f"{row['remedy']} ({', '.join(filter(None, details))})"
 
 
-def _summary(group: list[Row]) -> str:
-    def those(side: str, sign: int) -> str:
-        clear = [row for row in group if sign * (row[side] or 0) > 0]
-        return ", ".join(f"{_name(row, group)} ({number(row['gain'], '+.1f')})" for row in clear)
-
-    if all(row["gain"] is None for row in group):
-        return "No gain is measured yet: no instruction has a score in FULL, without a remedy and with one."
-    helps, hurts = those("gain_low", 1), those("gain_high", -1)
-    verdict = (
-        f"A clear gain, in points: {helps}." if helps else "No remedy gives a gain that is clear of chance."
+def _answer(about: str, rows: list[Row]) -> Answer:
+    scored = sorted((row for row in rows if row["gain"] is not None), key=lambda row: -row["gain"])
+    if not scored:
+        why = "No instruction has a score in FULL, without a remedy and with one."
+        return Answer(f"No gain is measured yet for {about}.", why)
+    judged = [row for row in scored if interval(row, "gain")]
+    helps, hurts = (
+        [row for row in judged if row["gain_low"] > 0],
+        [row for row in judged if row["gain_high"] < 0],
     )
-    return f"{verdict} A clear loss: {hurts}." if hurts else verdict
+    harm = f" A clear loss: {_gains(hurts)}." if hurts else ""
+    if not helps:
+        few = (
+            ""
+            if has_enough_instructions(scored[0])
+            else f" {TOO_FEW}, and it has {scored[0]['n_instructions']}."
+        )
+        detail = f"The best measured is {_gains(scored[:1])}.{few}{harm}"
+        return Answer(f"No remedy gives {about} a gain that is clear of chance.", detail, "unsure")
+    best, *others = helps
+    detail = f"Its 95% interval is {interval(best, 'gain', '+.1f')}."
+    if others:
+        is_close = any(row["gain_high"] >= best["gain_low"] for row in others)
+        detail += f" Also a clear gain: {_gains(others)}."
+        detail += " The intervals overlap, so their order may be chance." if is_close else ""
+    claim = (
+        f"For {about}, the largest clear gain is that of {best['name']}: {number(best['gain'], '+.1f')} "
+        "points."
+    )
+    return Answer(claim, detail + harm, "gain")
+
+
+def _gains(rows: list[Row]) -> str:
+    return ", ".join(f"{row['name']} ({number(row['gain'], '+.1f')})" for row in rows)

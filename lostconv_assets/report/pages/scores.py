@@ -1,25 +1,38 @@
 """The table of models, tasks and settings, shaded by the drop from FULL."""
 
+from dataclasses import replace
 from functools import partial
 
-from lostconv_assets.report.blocks import Cell, Column, Table
-from lostconv_assets.report.columns import MODEL, SIZE, TASK, UNSCORED, retention, size, to_result
+from lostconv_assets.report.blocks import Block, Cell, Column, Note, Table
+from lostconv_assets.report.columns import MODEL, SIZE, TASK, UNSCORED, figure, retention, size
+from lostconv_assets.report.headlines import shown_change
+from lostconv_assets.report.loss import Loss
 from lostconv_assets.report.palette import shade_of
 from lostconv_assets.report.source import HEADLINE_SETTINGS
-from lostconv_assets.report.wording import MISSING, interval
+from lostconv_assets.report.wording import MISSING, interval, joined
 from lostconv_assets.store.tables import Row
 
 MEAN = "mean of tasks"
 COUNTS = ("n_instructions", "runs_min", "runs_max", "n_failed", "n_unfinished")
-FIGURES = [f"{name}{limit}" for name in ("performance", "retention") for limit in ("", "_low", "_high")]
+FIGURES = [
+    f"{name}{limit}" for name in ("performance", "change", "retention") for limit in ("", "_low", "_high")
+]
 LEAD = (
-    "Mean score, 0 to 100, over the n instructions that have a score in every setting shown, and the share "
-    "of FULL that is kept, with its 95% interval. Over tasks, that is the mean of their shares, without "
-    "translation and any task whose FULL is 0."
+    "Mean score, 0 to 100, over the n instructions that have a score in every setting shown. Then SHARDED "
+    "minus FULL in points, and the share of FULL that is kept, with 95% intervals. Over tasks, that share is "
+    "the mean of their shares, without translation and any task whose FULL is 0."
 )
 
 
-def scores(name: str, board: list[Row], cells: list[Row], basis: str) -> Table:
+def _change(row: Row) -> Cell:
+    shown = row if row.get("sharded_change") is None else row | {"sharded_change": shown_change(row)}
+    return figure("", "sharded_change", "+.1f").show(shown)
+
+
+CHANGE = Column("SHARDED \N{MINUS SIGN} FULL", _change)
+
+
+def scores(name: str, board: list[Row], cells: list[Row], basis: str) -> list[Block]:
     """`board` holds rows of `leaderboard`, and `cells` theirs in `leaderboard_tasks`."""
     scored = [cell for cell in cells if cell["performance"] is not None] or cells
     tasks = sorted({cell["task"] for cell in scored})
@@ -52,16 +65,49 @@ def scores(name: str, board: list[Row], cells: list[Row], basis: str) -> Table:
             MODEL,
             *(Column(task, partial(show, each, task), group=each.upper()) for each, task in places),
         ]
-    kept = [retention(setting, is_shaded=not is_by_task) for setting in settings[1:] if settings[0] == "full"]
-    return Table(
+    compared = settings[1:] if settings[0] == "full" else []
+    kept = [_retention(setting, is_shaded=not is_by_task) for setting in compared]
+    table = Table(
         name,
         title,
         f"{LEAD} {basis}",
-        [*columns, *kept, SIZE, UNSCORED],
+        [*columns, *([CHANGE] if "sharded" in compared else []), *kept, SIZE, UNSCORED],
         rows,
         data=[*cells, *means],
         has_legend=any(cell["retention"] is not None for cell in cells),
     )
+    return [table, *_unlike_the_means(board, compared)]
+
+
+def _fits_the_means(row: Row, setting: str) -> bool:
+    """A retention that is missing contradicts nothing."""
+    figures = {f"sharded_{key}": row.get(f"{setting}_{key}") for key in FIGURES}
+    return figures["sharded_retention"] is None or Loss(row | figures).retention_fits_the_means
+
+
+def _retention(setting: str, is_shaded: bool) -> Column:
+    column = retention(setting, is_shaded)
+    return replace(
+        column,
+        show=lambda row: column.show(row) if _fits_the_means(row, setting) else Cell(MISSING, "left out"),
+    )
+
+
+def _unlike_the_means(board: list[Row], settings: list[str]) -> list[Block]:
+    found = [
+        f"{row[f'{setting}_retention']:.0f}% for {row['name']} in {setting.upper()}"
+        for row in board
+        for setting in settings
+        if not _fits_the_means(row, setting)
+    ]
+    if not found:
+        return []
+    text = (
+        "The share of FULL kept is left out where it would seem to contradict the mean scores. It is the "
+        "paper's measure, retention, which averages each task's own share, so a task with a low FULL score "
+        f"can sway it. It is {joined(found, len(found))}."
+    )
+    return [Note(text)]
 
 
 def _task_row(task: str, cells: list[Row]) -> Row:
@@ -81,10 +127,11 @@ def _task_row(task: str, cells: list[Row]) -> Row:
 
 def _score(cell: Row) -> Cell:
     if cell["performance"] is None:
-        return Cell(MISSING, link=to_result(cell), hint="Some of the instructions have no score here.")
-    hints = [f"95% interval {interval(cell, 'performance')}", f"{size(cell)} runs"]
-    if cell["retention"] is not None:
+        return Cell(MISSING, link=cell.get("link"), hint="Some of the instructions have no score here.")
+    limits = interval(cell, "performance")
+    hints = [*([f"95% interval {limits}"] if limits else []), f"{size(cell)} runs"]
+    if cell["retention"] is not None and cell["task"] != MEAN:
         hints.insert(0, f"{cell['retention']:.0f}% of FULL")
     hints.append(f"{cell['n_failed']:,} failed, {cell['n_unfinished']:,} unfinished")
-    shade = shade_of(cell["retention"])
-    return Cell(f"{cell['performance']:.1f}", link=to_result(cell), hint="; ".join(hints), shade=shade)
+    shade = None if cell["task"] == MEAN else shade_of(cell["retention"])
+    return Cell(f"{cell['performance']:.1f}", link=cell.get("link"), hint="; ".join(hints), shade=shade)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from lostconv_assets.report.blocks import Block, Empty, Note, Page, Section, Table
+from lostconv_assets.report.blocks import Answer, Block, Empty, Note, Page, Section, Table
 from lostconv_assets.report.columns import count, dollars, words
 from lostconv_assets.report.source import Source
 from lostconv_assets.report.wording import counted, provenance
+from lostconv_assets.store.tables import Row
 
 # A conversation can be in several rows of `metrics`, so only the calls themselves add up to the bill.
 CALLS = """
@@ -30,16 +31,23 @@ AMOUNTS = [
 
 def pages(source: Source) -> Iterator[Page]:
     (total,) = source.rows(CALLS.format(keys="'all' as calls", order="all"))
-    lede = "Every call that lostconv made, by the model that answered it."
+    lede = (
+        "Every call that lostconv made, by the model that answered it and its role: the assistant "
+        "under test, "
+        "or a helper such as the simulated user, the labeller or the judge."
+    )
     blocks: list[Block] = [Empty.until_run("No model has been called.")]
+    answers = []
     if total["n_calls"]:
-        lede = _total(total["n_calls"], total["cost_usd"], total["n_unpriced_calls"])
         caption = "Each call counts once. Calls with no price are missing from the USD. " + provenance(
             [row for row in source.results if row["origin"] == "simulated"]
         )
         by_model = source.rows(CALLS.format(keys="model, role", order="model, role"))
         by_day = source.rows(
             CALLS.format(keys="(called_at at time zone 'UTC')::date as day", order="day desc")
+        )
+        answers.append(
+            Answer(_total(total["n_calls"], total["cost_usd"], total["n_unpriced_calls"]), _dearest(by_model))
         )
         blocks = [
             Table(
@@ -57,7 +65,16 @@ def pages(source: Source) -> Iterator[Page]:
                 "Imported conversations cost nothing here. What their logs say is in metrics.logged_cost_usd."
             )
         )
-    yield Page("spend.html", "What did it cost?", lede, [Section("spend", "", "", blocks)])
+    yield Page("spend.html", "What did it cost?", lede, [Section("spend", "", "", blocks)], answers)
+
+
+def _dearest(by_model: list[Row]) -> str:
+    priced = [row for row in by_model if row["cost_usd"]]
+    if len(priced) < 2:
+        return ""
+    row = max(priced, key=lambda row: row["cost_usd"])
+    share = row["cost_usd"] / sum(each["cost_usd"] for each in priced)
+    return f"The largest part, {share:.0%}, went to {row['model']} as the {row['role']}."
 
 
 def _total(n_calls: int, cost_usd: float | None, n_unpriced: int) -> str:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from lostconv_assets.report import signs
 from lostconv_assets.report.blocks import Block, Cell, Column, Note, Section
-from lostconv_assets.report.columns import count, figure, to_result, words
+from lostconv_assets.report.columns import count, figure, linked_words, words
+from lostconv_assets.report.links import to_instruction
 from lostconv_assets.report.names import grouped
-from lostconv_assets.report.pages.analysed import Analysed
+from lostconv_assets.report.pages.analysed import Analysed, Cause
 from lostconv_assets.report.source import Source
 from lostconv_assets.report.wording import MISSING
 from lostconv_assets.store.tables import Row
@@ -30,13 +32,7 @@ EARLY = [
     count("Conversations", "n_conversations"),
 ]
 AWAITED = [
-    Column(
-        "Instruction",
-        lambda row: Cell(
-            row["instruction_id"], link=f"{to_result(row)}&instruction={row['instruction_hash']}"
-        ),
-        is_text=True,
-    ),
+    linked_words("Instruction", "instruction_id", to_instruction),
     words("Tool", "name"),
     words("Argument", "argument"),
     Column("Shard not yet given", lambda row: Cell(row["shard_text"] or MISSING), is_text=True),
@@ -59,7 +55,7 @@ def tables(source: Source) -> dict[str, dict[str, list[Row]]]:
     return {"tool_use": source.by_result("tool_use"), "awaited_facts": awaited}
 
 
-def sections(analysed: Analysed) -> Iterator[Section]:
+def cause(analysed: Analysed) -> Cause:
     rows = analysed.rows("tool_use")
     lead = (
         "A conversation acts early if a call needs a fact that the user has not given yet. A missing call is "
@@ -70,12 +66,13 @@ def sections(analysed: Analysed) -> Iterator[Section]:
         blocks.append(
             Note("No conversation has any tool call. Check the set-up before you trust the scores.")
         )
-    yield Section(
+    section = Section(
         "acting-early",
         "Does it act too early?",
         "A model that calls a tool before it has the facts must guess an argument, or leave it out.",
         [*blocks, *_awaited(analysed)],
     )
+    return Cause(section, analysed.sign(rows, signs.acting_early))
 
 
 def _awaited(analysed: Analysed) -> Iterator[Block]:
