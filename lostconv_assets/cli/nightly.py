@@ -1,8 +1,10 @@
 """`lostconv nightly`: one night, for cron or CI."""
 
+from contextlib import closing
 from datetime import date
 
 from lostconv_assets.api.launcher import validation_warnings
+from lostconv_assets.cli.estimates import print_estimates
 from lostconv_assets.cli.progress import TerminalWatcher
 from lostconv_assets.cli.terminal import out
 from lostconv_assets.config.file import load_config
@@ -11,10 +13,15 @@ from lostconv_assets.defs.instance import open_instance
 from lostconv_assets.defs.jobs import NIGHTLY_JOB_NAME
 from lostconv_assets.defs.launches import execute_job
 from lostconv_assets.defs.resources import Launcher
+from lostconv_assets.errors import LostconvError
 from lostconv_assets.home import Home
+from lostconv_assets.regression.nights.agenda import Due
 from lostconv_assets.regression.nights.history import History
 from lostconv_assets.regression.nights.night import Night
+from lostconv_assets.regression.nights.webhook import address_in
 from lostconv_assets.regression.sides import label
+from lostconv_assets.regression.upgrade import is_graded_by
+from lostconv_assets.runner.estimate import Estimate, estimate
 from lostconv_assets.text import plain
 
 
@@ -50,6 +57,32 @@ def _dry_run(night: Night) -> int:
         )
     if not agenda:
         out.print("No model is due.")
+    estimates = {label(due.model, due.snapshot): each for due in agenda if (each := _rehearse(night, due))}
+    if estimates:
+        print_estimates(estimates, night.launch.budget.limit_usd, out)
+        out.print("That is the most. Each sample stops once its verdict is settled.")
+    if (variable := night.config.nightly.webhook_env) and not address_in(variable):
+        night.watcher.warn(f"A real night could not call the webhook, since {variable} is not set.")
     for failure in filter(None, failures.values()):
         night.watcher.warn(failure)
     return int(any(failures.values()))
+
+
+def _rehearse(night: Night, due: Due) -> Estimate | None:
+    """The most that a sample could spend. It warns now of what would otherwise be found in the morning."""
+    most = None
+    try:
+        sample = night.sample_for(due)
+        with closing(sample.run) as run:
+            most = estimate(sample.plan, run.pool)
+            run.check_models()
+            if is_graded_by(sample.baseline, sample.plan.gradings):
+                sample.check_baseline()
+            else:  # only regrading it, as a real night does first, can tell whether it then matches
+                night.watcher.warn(
+                    f"The baseline of {due.model} was graded differently. A night regrades it if a scorer is "
+                    "new, and gives no verdict if the labeller or judge differs."
+                )
+    except LostconvError as error:
+        night.watcher.warn(f"A real night would give {due.model} no verdict: {error}")
+    return most

@@ -48,7 +48,11 @@ def add_nightly_flags(nightly: argparse.ArgumentParser) -> None:
         metavar="YYYY-MM-DD",
         help="the night that it counts as; default: today",
     )
-    add("--dry-run", action="store_true", help="print the models that are due, and call none")
+    add(
+        "--dry-run",
+        action="store_true",
+        help="print the models that are due and the most they cost; call none",
+    )
 
 
 def _day(text: str) -> date:

@@ -18,12 +18,16 @@ def bring_up_to_date(home: Home, watcher: Watcher) -> None:
         _publish(home, watcher)
 
 
+def is_graded_by(baseline: Baseline, gradings: Mapping[str, Grading]) -> bool:
+    pinned = baseline.side.terms[JUDGED_SETTING]
+    return all(pinned[task].grading_id == gradings[task].grading_id for task in pinned if task in gradings)
+
+
 def current_baseline(
     home: Home, baseline: Baseline, watcher: Watcher, gradings: Mapping[str, Grading]
 ) -> Baseline:
     """The baseline to hold a sample against that has these gradings, by task."""
-    pinned = baseline.side.terms[JUDGED_SETTING]
-    if all(pinned[task].grading_id == gradings[task].grading_id for task in pinned if task in gradings):
+    if is_graded_by(baseline, gradings):
         return baseline
     regrade_home(home, watcher, gradings)
     regrade_imports(home, watcher)

@@ -164,7 +164,8 @@ class Night:
             history.save(check := ended(check, sample).settled(self.home))
         return check
 
-    def _prepare(self, history: History, due: Due) -> Sample:
+    def sample_for(self, due: Due) -> Sample:
+        """Against the baseline as it was pinned. Nothing is stored or spent yet."""
         launch = self.launch.with_snapshot(due.snapshot)
         baseline = find_baseline(self.home, due.model, self.config.watch_of(due.model))
         if baseline is None:
@@ -172,11 +173,15 @@ class Night:
                 "No baseline is pinned. Evaluate a model with `lostconv run`, then pin it with "
                 "`lostconv baseline MODEL`."
             )
+        return Sample(launch, due.model, baseline, self.config.nightly)
+
+    def _prepare(self, history: History, due: Due) -> Sample:
         # Its records may know of more than its ledger, if that was deleted or an older lostconv kept none.
-        launch.budget.reconcile(history.used_usd(self.date))
-        sample = Sample(launch, due.model, baseline, self.config.nightly)
-        sample.baseline = current_baseline(self.home, baseline, self.watcher, sample.plan.gradings)
-        sample.baseline_note = describe_regrade(baseline, sample.baseline)
+        self.launch.budget.reconcile(history.used_usd(self.date))
+        sample = self.sample_for(due)
+        pinned = sample.baseline
+        sample.baseline = current_baseline(self.home, pinned, self.watcher, sample.plan.gradings)
+        sample.baseline_note = describe_regrade(pinned, sample.baseline)
         return sample
 
     def _is_evaluated(self, name: str) -> bool:

@@ -41,8 +41,12 @@ def announce_failure(night: date, reason: str, variable: str | None) -> str | No
     return None
 
 
+def address_in(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
+
+
 def post(variable: str, text: str) -> None:
-    url = os.environ.get(variable, "").strip()
+    url = address_in(variable)
     if not url:
         raise LostconvError(f"The webhook was not called, since {variable} is not set.")
     inert = CALL_TO_ALL.sub("@\N{ZERO WIDTH SPACE}", html.escape(text[:MOST_CHARACTERS], quote=False))

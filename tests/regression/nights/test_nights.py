@@ -85,9 +85,10 @@ def test_new_and_moving_models_over_three_nights(lostconv, provider, webhook, ho
     provider.models = ["older", "bot", "<!channel> & @here"]
     pin(lostconv, 200)
     since = len(provider.requests)
-    assert night(lostconv, 1, "--dry-run").out.splitlines()[1:] == [
+    assert night(lostconv, 1, "--dry-run").out.splitlines()[1:4] == [
         "bot@nightly-2026-03-01: moving",
         "lab:<!channel> & @here@nightly-2026-03-01: new",
+        "Estimate for bot@nightly-2026-03-01: 400 conversations still to do.",
     ]
 
     assert night(lostconv, 1).code == 0
