@@ -63,6 +63,11 @@ def time_pages(report: Path) -> None:
             with timed(f"clicking through to {step}", page):
                 page.locator(link).first.click()
                 page.locator(shown).first.wait_for()
+        page.goto((report / "transcripts.html").as_uri())
+        for step, words in (("the first search", "answer is 12"), ("a later search", "no such words")):
+            with timed(step, page):
+                page.locator("#search").fill(words)
+                page.locator(".list[aria-busy=false]").wait_for()
 
 
 def main() -> None:

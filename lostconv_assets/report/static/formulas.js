@@ -36,11 +36,11 @@ function displayedInALine(state, isSilent) {
   return true;
 }
 
-// Takes a dollar sign as text before the plugin can: in "5$ or 6$", and where prose lies between it and the next.
+// Takes a dollar sign as text before the plugin can: in "5$ or 6$", and where prose or half a sum leads to the next.
 function money(state, isSilent) {
   if (state.src[state.pos] !== "$") return false;
   const between = matchHere(BETWEEN_DOLLARS, state)?.[1].replace(/\\[a-z]+(\{[^{}]*\})?/gi, "\\");
-  if (between && !/^\d.*[a-z]{3}|^[,.;:)]|[a-z]{2} [a-z]{2}/i.test(between)) return false;
+  if (between && !/^\d.*[a-z]{3}|^[,.;:)]|^\d.*[-+*/=(×]$|[a-z]{2} [a-z]{2}/i.test(between)) return false;
   if (!isSilent) state.pending += "$";
   state.pos += 1;
   return true;

@@ -77,10 +77,10 @@ function moveOf(turn) {
     const calls = scoredCalls(turn).map((call) => `${call.name} (${callOutcome(call)})`);
     return calls.length ? `calls ${[...new Set(calls)].join(", ")}` : "makes no call that is scored";
   }
+  if (!turn.isAttempt && turn.label === "answer_attempt") return "makes an attempt that could not be scored";
   if (!turn.isAttempt) return WITHOUT_AN_ANSWER[turn.label] ? `${WITHOUT_AN_ANSWER[turn.label]}, with no answer` : "gives no answer";
   if (turn.answer === null) return "makes an attempt that holds no answer";
-  const verdict = turn.score === null ? "is not scored" : turn.score >= 100 ? "is right" : turn.score ? `scores ${score(turn.score)}` : "is wrong";
-  return isShort(turn.answer) ? `answers “${turn.answer}”, which ${verdict}` : `gives an answer that ${verdict}`;
+  return isShort(turn.answer) ? `answers “${turn.answer}”, which ${verdictOn(turn)}` : `gives an answer that ${verdictOn(turn)}`;
 }
 
 function partingView({ steps }, sides) {

@@ -19,11 +19,11 @@ async function resultsView({ asked }) {
   const isNarrowed = agrees(paired) && nScored(paired.flat()) < nScored(whole.flat());
   const lists = isNarrowed ? paired : whole;
 
-  const isSeveral = chosen.length > 1;
-  const sentences = Number.isNaN(followed) ? [] : [
+  const isSeveralTasks = chosen.length > 1 && new Set(chosen.map((result) => result.task)).size === chosen.length;
+  const sentences = [
     isNarrowed && narrowedNote(followed, paired, whole, meanOf(whole), asked),
-    !agrees(lists) && disagreementNote(followed, whole, meanOf(whole), asked),
-    isSeveral && agrees(lists) && `${figure(followed)} is the mean of the ${chosen.length} tasks below, weighted equally.`,
+    !Number.isNaN(followed) && !agrees(lists) && disagreementNote(followed, whole, meanOf(whole), asked),
+    isSeveralTasks && `The mean performance of the ${chosen.length} tasks below, weighted equally, is ${figure(meanOf(lists))}.`,
   ].filter(Boolean);
   const note = sentences.length > 0 && el("div.agreement", null, sentences.map((sentence) => el("p", null, sentence)));
   const views = chosen.map((result, at) => resultView(result, lists[at], nScored(lists[at]) < nScored(whole[at]), asked));
@@ -58,6 +58,8 @@ async function resultView(result, all, isNarrowed, asked) {
   const isHeld = (row) => row.runs.some((run) => conversations.has(run.id));
   const held = all.filter(isHeld);
   const [shown, pager] = paged([...held, ...all.filter((row) => !isHeld(row))], asked);
+  const hasSpread = all.some((row) => row.aptitude !== null);
+  const measures = hasSpread ? ["performance", "aptitude", "unreliability"] : ["performance"];
   const rows = shown.map((row) => {
     const runs = row.runs.map((run) => {
       const outcome = outcomeOf(run);
@@ -68,12 +70,12 @@ async function resultView(result, all, isNarrowed, asked) {
       return el(`a.tag.${outcome}`, { href, title, "aria-label": title, tabindex: -1 }, glyph);
     });
     const name = instructionLink({ ...instructions.get(row.hash), ...(row.id && { id: row.id }) }, link({ result: result.id, instruction: row.hash }));
-    return [name, el("span.runs", null, runs), figure(row.performance), figure(row.aptitude), figure(row.unreliability)];
+    return [name, el("span.runs", null, runs), ...measures.map((measure) => figure(row[measure]))];
   });
-  const columns = [["Instruction", true], ["Runs", true], ["Performance"], ["Aptitude"], ["Unreliability"]];
+  const columns = [["Instruction", true], ["Runs", true], ...measures.map((measure) => [capitalised(measure)])];
   const order = held.length < all.length ? `The ${held.length} with text in this report come first, from the worst.` : "The worst come first.";
   const key = `${order} A run is won (✓), lost (✗), failed (!) or unfinished (…), or shows its score. Performance is the mean score. `
-    + "Aptitude is what the best runs reach (the 90th percentile), and unreliability is how far the worst fall below that (to the 10th); both need two runs.";
+    + (hasSpread ? "Aptitude is what the best runs reach (the 90th percentile), and unreliability is how far the worst fall below that (to the 10th)." : "");
   const title = heading(asked.axis ? `${titleOf(result)} · ${asked.axis}` : titleOf(result));
   const facts = isNarrowed || asked.axis ? factsOfSome(all) : factsOf(result);
   return el("section.result", null, title, el("dl.facts", null, facts), el("p.basis", null, result.caption),

@@ -22,7 +22,7 @@ function replyView(text, answer, sought) {
     box.classList.toggle("code", isRaw && (canRender || isBareCode));
     if (button) button.textContent = isRaw ? "Formatted" : "Raw text";
     markMatches(box, sought);
-    if (answer && answer !== text.trim()) markAnswer(box, answer);
+    if (answer && answer !== text.trim() && !answer.includes("\n")) markAnswer(box, answer);
   }
   fill(!canRender);
   // A match that lies in a formula, or runs across formatting, shows only in the raw text.

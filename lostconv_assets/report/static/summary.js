@@ -4,6 +4,7 @@
 const END_REASONS = {
   solved: "Ended on a right answer", out_of_shards: "Ended with every shard given", turn_limit: "Ended at the limit on turns",
 };
+const verdictOn = (turn) => (turn.score === null ? "is not scored" : turn.score >= 100 ? "is right" : turn.score ? `scores ${score(turn.score)}` : "is wrong");
 const attemptsOf = (transcript) => transcript.turns.filter((turn) => turn.isAttempt && turn.isCounted);
 
 function sideHeader(side, fault, chooser) {
@@ -37,11 +38,11 @@ function storyOf({ run, transcript }) {
     return `${what} its last attempt, at turn ${last.turn}, so it scores 0.`;
   }
   const nWrong = attempts.filter((turn) => turn.score === 0).length;
-  if (last.score >= 100) return `It is right at turn ${last.turn}, ${nWrong ? `after ${counted(nWrong, "wrong answer")}` : "with no wrong answer before"}.`;
+  if (last.score >= 100 && nWrong) return `It is right at turn ${last.turn}, after ${counted(nWrong, "wrong answer")}.`;
   const which = attempts.length > 1 ? `The last of its ${attempts.length} answers` : "Its only answer";
   const first = attempts.find((turn) => turn.answer === last.answer);
-  return `${which}, at turn ${last.turn}, ${last.score ? `scores ${score(last.score)}` : "is wrong"}.`
-    + (first === last ? "" : ` It had given the same one at turn ${first.turn}.`);
+  return `${which}, at turn ${last.turn}, ${verdictOn(last)}.`
+    + (first === last || last.score ? "" : ` It had given the same one at turn ${first.turn}.`);
 }
 
 function storyOfCalls(transcript) {

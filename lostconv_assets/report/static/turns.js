@@ -38,11 +38,12 @@ function verdictView(turn, result) {
   const outcome = turn.score === null ? "unscored" : outcomeOf(turn);
   const verdict = tag(turn.score === null ? "not scored" : `score ${score(turn.score)}`, outcome);
   const differs = turn.loggedScore !== null && score(turn.loggedScore) !== score(turn.score ?? -1);
+  const isWhole = turn.answer === turn.reply?.trim();
   const none = result.origin === "imported" ? "The imported log holds no answer here" : "No answer found";
-  const what = turn.tools ? "The calls up to here" : turn.answer === null ? none : "Extracted answer";
+  const what = turn.tools ? "The calls up to here" : turn.answer === null ? none : isWhole ? "The whole reply is the answer" : "Extracted answer";
   return el(`div.verdict.is-${outcome}`, null,
     el("p", null, what, verdict, differs && tag(`logged ${score(turn.loggedScore)}`)),
-    turn.answer !== null && said(turn.answer, "answer"),
+    turn.answer !== null && !isWhole && said(turn.answer, "answer"),
     turn.criteria && el("ul.criteria", { "aria-label": "What the judge found" }, turn.criteria.map(criterionView)));
 }
 
