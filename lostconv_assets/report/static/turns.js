@@ -11,7 +11,7 @@ function turnView(turn, side, { parting, fault, sought }) {
   const { transcript, run } = side;
   const isConfirmation = transcript.turns[turn.turn - 2]?.tools?.awaitsConfirmation;
   const userTags = [turn.shard !== null && `shard ${turn.shard}`, isConfirmation && "confirmation", turn.twist,
-    ...(turn.flags ?? []), turn.fallback && `fell back: ${turn.fallback}`];
+    ...(turn.flags ?? []).map((flag) => `audit: ${flag}`), turn.fallback && `fell back: ${turn.fallback}`];
   const replyTags = [turn.isPlanted ? "planted, not the model's" : (turn.label ?? "not labelled"), ENDINGS[turn.finish]];
   const tags = (texts) => texts.filter(Boolean).map((text) => tag(spaced(text)));
   const aside = (title, text, pattern) =>
