@@ -37,8 +37,11 @@ Series = Mapping[str, Mapping[str, Mark]]
 def lines(places: Sequence[str], series: Series, x_label: str, y_label: str = SCORE) -> str:
     with canvas(3.1) as figure:
         axes, entries = figure.subplots(), dict[str, Artist]()
-        for name, (colour, marker) in _styles(series).items():
-            entries[name] = _line(axes, places, series[name], colour, marker)
+        has_intervals = any(each.low is not None for marks in series.values() for each in marks.values())
+        for at, (name, (colour, marker)) in enumerate(_styles(series).items()):
+            # So that one interval does not hide another.
+            shift = 0.06 * (at - (len(series) - 1) / 2) * has_intervals
+            entries[name] = _line(axes, places, series[name], colour, marker, shift)
         axes.set(xlabel=label(x_label, 80), ylabel=y_label, ylim=(0, 100))
         if len(places) * max(map(len, places)) > MOST_LEVEL_CHARACTERS:
             step = math.ceil(len(places) / MOST_SLANTED_NAMES)
@@ -171,15 +174,19 @@ def history(nights: Sequence[str], series: Series, colours: Mapping[str, str]) -
         return to_svg(figure)
 
 
-def _line(axes: Axes, places: Sequence[str], marks: Mapping[str, Mark], colour: str, marker: str) -> Artist:
+def _line(
+    axes: Axes, places: Sequence[str], marks: Mapping[str, Mark], colour: str, marker: str, shift: float = 0
+) -> Artist:
     values = [marks[place].value if place in marks else math.nan for place in places]
     for place, (_, low, high) in marks.items():
         if low is not None and high is not None:
-            axes.vlines(places.index(place), low, high, colour, linewidth=0.9)
+            axes.vlines(places.index(place) + shift, low, high, colour, linewidth=0.9)
     axes.set_xticks(range(len(places)), map(one_line, places))
     axes.set_xlim(-0.4, len(places) - 0.6)
     axes.grid(axis="y")
-    return axes.plot(values, color=colour, marker=marker, clip_on=False)[0]
+    return axes.plot(
+        [at + shift for at in range(len(places))], values, color=colour, marker=marker, clip_on=False
+    )[0]
 
 
 def _dots(

@@ -20,8 +20,8 @@ MEASURES = {
 }
 SETTINGS = {
     "full": "The whole instruction, in one message.",
-    "concat": "Its pieces, or shards, as a list in one message.",
-    "sharded": "One shard a turn.",
+    "concat": "The pieces of the instruction, or shards, as a list in one message.",
+    "sharded": "One piece of the instruction, or shard, in each turn.",
     "shuffle-concat": "As CONCAT, with the facts in another order.",
     "recap": "As SHARDED, with one more turn that lists every shard.",
     "snowball": "As SHARDED, but each turn first repeats all the earlier ones.",

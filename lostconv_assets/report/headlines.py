@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lostconv_assets.report.blocks import Answer, Finding
-from lostconv_assets.report.loss import TOO_FEW, Loss
+from lostconv_assets.report.loss import TOO_FEW, Loss, Tone
 from lostconv_assets.report.wording import MISSING, counted, joined, listed, number, points, runs
 from lostconv_assets.store.tables import Row
 
@@ -43,7 +43,7 @@ def who_loses_most(rows: Sequence[Row], where: str) -> Answer:
         detail = f"The lowest change is that of {first['name']}, which" if others else "It"
         claim = f"{who} points over several turns{where}."
         return Answer(claim, f"{detail} {loss.claim} {loss.certainty}")
-    tone = "loss" if loss.tone == "loss" else "unsure"
+    tone: Tone = "loss" if loss.tone == "loss" else "unsure"
     if not others:
         verb = "loses" if tone == "loss" else "may lose"
         claim = f"{first['name']} {verb} {points(change)} over several turns{where}."

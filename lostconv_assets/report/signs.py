@@ -123,7 +123,9 @@ def _of_a_habit(
 ) -> Sign:
     sentence = f"{habit} in {n_with:,} of {counted(n_all, 'conversation')}. Those score {score:.1f}"
     if otherwise is None:
-        sentence += _in_full(full, ", against")
+        sentence += (
+            _in_full(full, ", against") + ". It never waits, so nothing shows whether waiting would help"
+        )
     else:
         sentence += f", against {otherwise:.1f} for the others{_in_full(full, ' and')}"
     lost = _share_lost(score, otherwise, full)

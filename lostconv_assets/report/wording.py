@@ -9,7 +9,7 @@ from lostconv_assets.store.tables import Row
 
 MISSING = "\N{EN DASH}"
 NO_INTERVAL = f"{TOO_FEW}, so a figure that rests on fewer is shown without one."
-LONGEST_NAME_PART = 40
+LONGEST_NAME_PART = 70
 
 
 def number(value: float, style: str = ".1f") -> str:
@@ -45,7 +45,7 @@ def points(change: float) -> str:
 def file_name(*parts: str) -> str:
     """Words that are safe in a file's name, an address and a LaTeX label. Other scripts are dropped."""
     plain = (unicodedata.normalize("NFKD", part).encode("ascii", "ignore").decode() for part in parts)
-    words = (re.sub(r"[^a-z0-9]+", "-", part.lower())[-LONGEST_NAME_PART:].strip("-") for part in plain)
+    words = (re.sub(r"[^a-z0-9]+", "-", part.lower())[:LONGEST_NAME_PART].strip("-") for part in plain)
     return "-".join(filter(None, words))
 
 

@@ -7,6 +7,7 @@ with results as (
         count(*) filter (n_runs > 0) over (
             partition by evaluations.evaluation_id, instruction_set, instruction_hash
         ) as n_scored_settings,
+        min(n_runs) over (partition by evaluations.evaluation_id, instruction_set, instruction_hash) as n_used,
         count(distinct evaluations.setting) over evaluation as n_settings,
         bool_or(evaluations.setting not in ('concat', 'sharded')) over evaluation as is_gradual
     from evaluations
@@ -16,6 +17,19 @@ with results as (
 ),
 
 -- CONCAT and SHARDED have often been run on more instructions than the steps between them.
+paired as (
+    select * exclude (aptitude, unreliability) from results where is_gradual and n_scored_settings = n_settings
+),
+
+-- They have often been run more times too, and percentiles depend on the number of runs.
+at_equal_runs as (
+    select paired.*, aptitude_of(score) as aptitude, unreliability_of(score) as unreliability
+    from paired
+    join stg_numbered_runs using (condition_id, grading_id, instruction_set, instruction_hash)
+    where run_number <= n_used
+    group by all
+),
+
 by_task as (
     select
         evaluation_id,
@@ -30,8 +44,7 @@ by_task as (
         var_pop(performance) as variance,
         avg(aptitude) as aptitude,
         avg(unreliability) as unreliability
-    from results
-    where is_gradual and n_scored_settings = n_settings
+    from at_equal_runs
     group by all
 )
 
@@ -65,9 +78,9 @@ comment on column gradual_sharding.performance is 'The mean score, 0 to 100.';
 comment on column gradual_sharding.performance_low is 'The lower limit of its 95% interval.';
 comment on column gradual_sharding.performance_high is 'The upper limit of its 95% interval.';
 comment on column gradual_sharding.aptitude is
-    'The mean 90th percentile, over instructions with two runs or more.';
+    'The mean 90th percentile. Each instruction is cut to as many first runs as every step has, and needs two.';
 comment on column gradual_sharding.unreliability is
-    'The mean gap between the 90th and 10th percentiles. Compare it only at equal runs.';
+    'The mean gap between the 90th and 10th percentiles, over the same runs.';
 comment on column gradual_sharding.n_instructions is 'Instructions that the figures rest on.';
 comment on column gradual_sharding.runs_min is 'The fewest completed runs of one of those instructions.';
 comment on column gradual_sharding.runs_max is 'The most completed runs of one of those instructions.';

@@ -1,8 +1,13 @@
 import shutil
+from contextlib import contextmanager
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from lostconv_assets.home import Home
+from tests.support import nights
 
 
 @pytest.fixture(scope="module")
@@ -29,3 +34,20 @@ def page(browser):
     assert seen.faults == []
     assert seen.requests
     assert [url for url in seen.requests if not url.startswith("file://")] == []
+
+
+@pytest.fixture(scope="module")
+def own_home(tmp_path_factory):
+    """Gives a context in which a module makes its shared results: a working folder with a home."""
+    folder = tmp_path_factory.mktemp("shared")
+
+    @contextmanager
+    def inside():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(folder)
+            patch.setenv("LOSTCONV_HOME", str(folder / "home"))
+            patch.delenv("LOSTCONV_CONFIG", raising=False)
+            patch.setattr(nights, "publish", Mock())  # the next command that reads results publishes them
+            yield Home.from_environment()
+
+    return inside

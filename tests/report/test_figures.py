@@ -48,7 +48,7 @@ def built(tmp_path_factory):
     store_results(home, {"a": ["failed", None]}, "down", setting="sharded")
     store_results(home, {"a": [100]}, "regraded", setting="sharded")
     store_results(home, {"a": [0]}, "regraded", setting="sharded", gradings=("g", "h"))
-    store_at_temperature(home, 1, {"a": SPLIT, "more-runs": [0, 0, 0], "extra": LOST})
+    store_at_temperature(home, 1, {"a": SPLIT, "more-runs": [0, 0, 100], "extra": LOST})
     store_at_temperature(home, 0, {"a": WON, "more-runs": LOST})
     return home, build_report(home).index.parent
 
@@ -90,15 +90,15 @@ def test_the_experiments_compare_the_same_instructions(built):
     assert read(
         built[0],
         "select model, temperature, unreliability, n_instructions from temperature_sweeps order by all",
-    ) == [("warm", 0, 0, 1), ("warm", 1, 80, 1)]
+    ) == [("warm", 0, 0, 2), ("warm", 1, 40, 2)]  # the third run, which would add to it, is cut
 
 
 @pytest.mark.parametrize(
     "sentence",
     [
-        r"falls loses 50% of its score [^.]+\. The loss is clear: it lies between 4\d% and 5\d%",
-        r"rises gains 100% on its score [^.]+\. The gain is clear",
-        r"m loses 25% of its score on the average task [^.]+\. Any difference may be chance",
+        r"falls loses most over several turns in group 1 \(big\): 50.0 points\. The loss is clear",
+        r"rises scores 50.0 points higher [^:]+: 100.0, against 50.0 in one message\. The gain is clear",
+        r"m scores 25.0 points lower [^:]+: 50.0, against 75.0 in one message\. That may be chance",
         r"4 instructions, 1.2 runs of each · 1 failed, 0 unfinished · 1 more left out",
         r"hopeless scores 0 even in one message",
         r"half-run has no measured loss yet\. It needs a score in SHARDED",
@@ -113,10 +113,10 @@ def test_a_lone_model_has_a_row_for_each_task(built):
     texts = [path.read_text(encoding="utf-8") for path in (built[1] / "exports").glob("scores-*.md")]
     (table,) = (text for text in texts if text.startswith("**m, by task"))
     rows = [re.sub(r" \(.*?\)", "", line).strip("| ").split(" | ") for line in table.splitlines()[4:]]
-    assert [[*row[:4], row[-1]] for row in rows] == [
-        ["code", "50.0", "50.0", "100", "0 / 0"],
-        ["math", "100.0", "50.0", "50", "1 / 0"],
-        ["mean of tasks", "75.0", "50.0", "75", "1 / 0"],
+    assert [[*row[:5], row[-1]] for row in rows] == [
+        ["code", "50.0", "50.0", "+0.0", "100", "0 / 0"],
+        ["math", "100.0", "50.0", "\N{MINUS SIGN}50.0", "50", "1 / 0"],
+        ["mean of tasks", "75.0", "50.0", "\N{MINUS SIGN}25.0", MISSING, "1 / 0"],  # 75% is not 50 / 75
     ]
 
 
@@ -194,6 +194,8 @@ def test_a_conversation_with_two_gradings_is_not_set_against_itself(built, page)
         ("remedies", "--experiment remedies"),
         ("recovery", "--experiment recovery"),
         ("recovery", "--experiment multichallenge"),
+        ("blame", "lostconv blame"),
+        ("snapshots", "--snapshot"),
         ("nightly", "lostconv nightly"),
         ("quality", "--helper"),
         ("spend", "lostconv run"),

@@ -127,22 +127,17 @@ def open_sharded_cell(page, report):
 
 
 def test_from_the_overview_to_a_won_and_a_lost_run(world, page):
-    home, report = world
+    _, report = world
     visit(page, report, "index.html")
-    ((low, high),) = read(
-        home,
-        "select sharded_retention_low, sharded_retention_high from leaderboard "
-        "where model <> 'steady' and remedy is null",
-    )
     # The nightly sample, the remedy and the second temperature are not among them.
     expect(page.locator("#summary .claim")).to_have_text(
         [
-            re.compile(r"^steady \(temperature 1\) keeps all of its score"),
-            re.compile(f"^{re.escape(MODEL)} loses 50% of its score"),
+            re.compile(f"^{re.escape(MODEL)} scores 50.0 points lower"),
+            re.compile(r"^steady \(temperature 1\) scores 100.0, whether"),
         ]
     )
-    assert high > 100
-    expect(page.locator("#summary .certainty").last).to_contain_text(f"from a loss of {100 - low:.0f}%")
+    expect(page.locator(".answers strong").first).to_contain_text(f"{MODEL} loses most")
+    expect(page.locator(".answers li").first).to_contain_text("The loss and the order may be chance.")
     cells = page.locator("table.scores").first.locator("tbody tr").last.locator("td:has(a)")
     expect(cells).to_have_text(["100.0", "100.0", "50.0"])
     assert [cell.get_attribute("class") for cell in cells.all()] == [None, None, "drop-4"]
@@ -172,11 +167,32 @@ def test_a_night_with_two_samples_shows_both(world):
     assert days == ["02-27", "02-28", "03-01"]
 
 
-def test_a_nights_table_has_the_level_of_its_sentence(world):
+def test_no_page_has_an_interval_on_so_few_instructions(world):
     _, report = world
-    (level,) = set(re.findall(r"([\d.]+%) interval", (report / "nightly.html").read_text(encoding="utf-8")))
-    (table,) = (report / "exports").glob("nightly-*.md")
-    assert f"| {level} |" in table.read_text(encoding="utf-8")
+    for name in ("index", "experiments", "remedies", "recovery", "nightly"):
+        html = (report / f"{name}.html").read_text(encoding="utf-8")
+        assert not re.search(
+            r"% interval (is )?[-+\N{MINUS SIGN}\d]|<small>[^<]*\d(\N{EN DASH}| to )", html
+        ), name
+        assert "An interval needs at least 10 instructions" in html, name
+    for chart in (report / "exports").glob("*.svg"):
+        assert "LineCollection" not in chart.read_text(encoding="utf-8"), chart.name
+    assert pl.read_csv(report / "exports/results.csv")["performance_low"].is_not_null().any()
+
+
+def test_remedies_settings_and_verdicts_are_explained_where_they_appear(world, page):
+    for name, terms in {
+        "index": {"FULL", "CONCAT", "SHARDED", "Aptitude", "Unreliability"},
+        "experiments": {"SHARDED-2", "WRONG-TURN", "FIXED", "pass^k", "restate"},
+        "remedies": {"restate", "Unreliability"},
+        "recovery": {"WRONG-TURN", "Aptitude"},
+        "nightly": {"Baseline", "Regressed", "Undecided", "No change"},
+    }.items():
+        visit(page, world[1], f"{name}.html")
+        explained = page.locator(".terms dt").all_inner_texts()
+        assert terms <= set(explained)
+        assert len(explained) == len(set(explained))
+        expect(page.locator(".answers li").first).to_be_in_viewport()
 
 
 def test_conversations_with_no_attempt_are_not_shown_as_a_score(world):
@@ -201,7 +217,9 @@ def test_every_page_fits_a_phone_and_keeps_text_as_text(world, page):
         links |= set(page.evaluate("[...document.links].map((link) => link.getAttribute('href'))"))
         if name == "quality.html":
             expect(page.locator("#set-aside tbody td").nth(0)).to_have_text(MARKUP)
-    assert [name for name, n in charts.items() if not n] == ["quality.html", "spend.html", "transcripts.html"]
+    assert [name for name, n in charts.items() if n] == [
+        f"{name}.html" for name in ("index", "causes", "experiments", "remedies", "recovery", "nightly")
+    ]
     for link in links:
         file, _, results = link.partition("&")[0].partition("#")
         assert (report / file).exists()

@@ -18,6 +18,7 @@ UNLABELLED = Empty.until_run(
 
 @dataclass(frozen=True)
 class Cause:
+    name: str
     section: Section
     sign: Sign | None
     """None if it is not measured."""

@@ -125,11 +125,10 @@ def _blocks(subject: Row, shares: Row, rows: list[Row]) -> Iterator[Block]:
             linked_words(
                 "Instruction", "instruction_id", lambda row: to_conversation(row["conversation_id"])
             ),
+            TASK,
             Column("Cause", _cause, is_text=True),
-            count("Decisive turn", "decisive_turn"),
             _won("Reply kept", "control"),
             _won("Reply replaced", "edited"),
-            TASK,
             count("Run", "repetition"),
         ],
         rows,
@@ -138,7 +137,8 @@ def _blocks(subject: Row, shares: Row, rows: list[Row]) -> Iterator[Block]:
 
 def _cause(row: Row) -> Cell:
     label = CAUSES[row["cause"]][0] if row["cause"] else f"None: {row['status'].replace('_', ' ')}"
-    return Cell(label, row["reason"] or "")
+    turn = f", at turn {row['decisive_turn']}" if row["decisive_turn"] else ""
+    return Cell(label + turn, row["reason"] or "")
 
 
 def _won(heading: str, kind: str) -> Column:

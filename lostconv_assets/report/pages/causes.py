@@ -93,17 +93,18 @@ def _answer(name: str, causes: list[Cause]) -> Answer:
         )
     if first.sign.strength < WEAKEST_SIGN:
         return Answer(f"None of the measured causes sets {name} far apart from FULL.")
-    claim = f'The strongest evidence for {name} is under "{first.section.title}"'
+    claim = f"For {name}, the cause with the most evidence is {first.name}."
     return Answer(claim, f"It {first.sign.sentence}", "loss")
 
 
 def _sections(analysed: Analysed, causes: list[Cause], drops: list[Row]) -> Iterator[Section]:
     name, settings = analysed.subject["name"], [row["setting"] for row in analysed.subject["results"]]
-    terms = glossary.settings(settings) | glossary.remedies([analysed.subject["remedy"]])
-    yield Section("terms", "", "", [terms | glossary.measures("Shard", "Attempt")])
+    terms = glossary.settings(["full", analysed.main_setting]) | glossary.measures("Attempt")
+    yield Section("terms", "", "", [terms | glossary.remedies([analysed.subject["remedy"]])])
     for cause in causes:
         if cause.sign:
-            yield replace(cause.section, conclusion=f"{name} {cause.sign.sentence}")
+            blocks = [*cause.section.blocks, glossary.settings(settings)]
+            yield replace(cause.section, blocks=blocks, conclusion=f"{name} {cause.sign.sentence}")
     yield habits.drop(analysed, drops)
     for cause in causes:
         if not cause.sign:

@@ -44,7 +44,9 @@ def causes(analysed: Analysed) -> Iterator[Cause]:
             "A requirement, or criterion, is lost if the judge does not find it met in the last attempt.",
             [*_by_turn(analysed, grouped(rows, "result_id")), *_most_lost(analysed), trust],
         )
-        yield Cause(section, analysed.sign(rows, lambda same, _: signs.lost_criteria(same)))
+        yield Cause(
+            "lost requirements", section, analysed.sign(rows, lambda same, _: signs.lost_criteria(same))
+        )
 
 
 def _by_turn(analysed: Analysed, results: list[list[Row]]) -> Iterator[Block]:

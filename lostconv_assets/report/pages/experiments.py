@@ -109,8 +109,7 @@ def _first_cut(model: str, rows: list[Row]) -> Answer:
 
 def _gradual(model: str, rows: list[Row]) -> Iterator[Block]:
     places = {{"concat": "1", "sharded": "all"}.get(row["setting"], row["setting"][-1]): row for row in rows}
-    has_equal_runs = len({row[bound] for row in rows for bound in ("runs_min", "runs_max")}) == 1
-    has_spread = has_equal_runs and rows[0]["aptitude"] is not None
+    has_spread = rows[0]["aptitude"] is not None
     series = {
         key.capitalize(): {place: charts.mark(row, key) for place, row in places.items()}
         for key in (("performance", "unreliability", "aptitude") if has_spread else ("performance",))
@@ -119,7 +118,7 @@ def _gradual(model: str, rows: list[Row]) -> Iterator[Block]:
     caption = (
         f"Over the {counted(rows[0]['n_instructions'], 'instruction')} with a score at every step; "
         "performance has its 95% interval. One shard is CONCAT. "
-        + ("" if has_equal_runs else "Aptitude and unreliability compare only at equal runs. ")
+        + "Aptitude and unreliability use as many runs of an instruction as every step has. " * has_spread
         + provenance(results_of(rows), rows)
     )
     chart = Chart(
@@ -133,7 +132,7 @@ def _sweeps(source: Source) -> Iterator[tuple[str, list[Row]]]:
     """Each model's name, with its rows of `temperature_sweeps`: by setting, and then from the warmest."""
     for sweep in grouped(source.rows(SWEEPS), "sweep_id"):
         subjects = [source.evaluations[key_of(row, SUBJECT_KEY)] for row in sweep]
-        rows = [
+        rows: list[Row] = [
             row | {"results": results_behind(row, each)} for row, each in zip(sweep, subjects, strict=True)
         ]
         rows.sort(key=lambda row: setting_order(row["setting"]))

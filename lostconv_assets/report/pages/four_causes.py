@@ -14,6 +14,12 @@ from lostconv_assets.store.tables import Row
 PROGRESS = [f"{20 * n}\N{EN DASH}{20 * n + 20}%" for n in range(5)]
 LENGTHS = ["Shortest", "Short", "Median", "Long", "Longest"]
 MOST_ATTEMPTS = 8
+NAMES = {
+    "premature": "answering too early",
+    "bloat": "answers that swell",
+    "middle": "forgetting the middle turns",
+    "verbosity": "saying too much",
+}
 ANSWERED_AT_EVERY_TURN = ("data2text", "summary", "translation")
 SHORT_ANSWER_TASKS = ("math", "exact")
 SHORT_ANSWER_CHARS = 20
@@ -45,7 +51,7 @@ def causes(analysed: Analysed) -> Iterator[Cause]:
         ("verbosity", "Does it say too much?", "an instruction's wordier runs score less", _verbosity),
     ):
         blocks, sign = measure(analysed)
-        yield Cause(Section(anchor, title, f"In the paper, {in_the_paper}.", blocks), sign)
+        yield Cause(NAMES[anchor], Section(anchor, title, f"In the paper, {in_the_paper}.", blocks), sign)
 
 
 def _premature(analysed: Analysed) -> Measured:
@@ -194,6 +200,8 @@ def _beside_fifths(
     """The table, and a line for each task through the mean score of each fifth."""
     drawn = _in_main_setting(analysed, table.data, "performance")
     series = _by_task(drawn, lambda row: names[row["fifth"] - 1], "performance")
+    if all(len(marks) < 2 for marks in series.values()):  # lone dots show no trend
+        return [table]
     x_label += f", in {analysed.main_setting.upper()}"
     return analysed.beside_chart(table, lead, drawn, lambda: charts.lines(names, series, x_label))
 

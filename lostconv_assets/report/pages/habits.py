@@ -8,7 +8,7 @@ from lostconv_assets.report.blocks import Block, Empty, Section
 from lostconv_assets.report.columns import count, figure
 from lostconv_assets.report.pages.analysed import Analysed, unlabelled
 from lostconv_assets.report.source import setting_order
-from lostconv_assets.report.wording import number
+from lostconv_assets.report.wording import points
 from lostconv_assets.store.tables import Row
 
 HABITS = {
@@ -86,11 +86,12 @@ def _parts(analysed: Analysed, drops: list[Row]) -> str:
     name, setting = analysed.subject["name"], analysed.main_setting.upper()
     if round(able + reliable, 1) <= 0:
         return f"At equal runs, {name} scores no lower in {setting} than in FULL."
-    return (
-        f"At equal runs, {name} loses {number(able)} points in {setting} because its best runs are "
-        "worse, and "
-        f"{number(reliable)} because it is less reliable."
-    )
+    loss = f"At equal runs, {name} loses {points(able + reliable)} in {setting}"
+    if round(able, 1) <= 0:
+        return f"{loss}, all through unreliability: its best runs are no worse."
+    if round(reliable, 1) <= 0:
+        return f"{loss}, all through aptitude: even its best runs are worse."
+    return f"{loss}: {able:.1f} because its best runs are worse, and the rest because it is less reliable."
 
 
 def habits(analysed: Analysed) -> Section:

@@ -6,7 +6,7 @@ from lostconv_assets.errors import LostconvError
 from lostconv_assets.regression.calibration.kept import Calibration, calibration_files
 from lostconv_assets.regression.calibration.statistics import Estimate
 from lostconv_assets.report import glossary
-from lostconv_assets.report.blocks import Answer, Block, Empty, Note, Section, Table
+from lostconv_assets.report.blocks import Answer, Block, Cell, Column, Empty, Note, Section, Table
 from lostconv_assets.report.columns import count, figure, linked_words, own_link, setting, words
 from lostconv_assets.report.links import to_conversation
 from lostconv_assets.report.source import Source
@@ -43,16 +43,11 @@ class Judges:
             limits = interval(row, "agreement")
             detail = f"That rests on {counted(findings.n_pairs, 'label')}"
             detail += f" (95% interval {limits})." if limits else ", of too few instructions for an interval."
-            claim = (
-                f"The judge {findings.judged} agrees with your labels on {row['agreement']:.0f}% of its "
-                "verdicts."
-            )
+            judge, agreement = _short(findings.judged), row["agreement"]
+            claim = f"The judge {judge} agrees with your labels on {agreement:.0f}% of its verdicts."
             yield Answer(claim, detail + _bias(row), "none", "#judge", "See the calibration")
-        # A calibration names its judge first, and then the evaluation that it ruled in.
-        judged = [each.findings.judged for each in measured]
-        if unchecked := [
-            name for name in self._names if not any(it.startswith(f"{name}, ") for it in judged)
-        ]:
+        checked = {_short(each.findings.judged) for each in measured}
+        if unchecked := [name for name in self._names if name not in checked]:
             claim = (
                 f"No person's labels have checked the judge{'s' * (len(unchecked) > 1)} {joined(unchecked)}."
             )
@@ -76,8 +71,8 @@ class Judges:
             "The latest result of each calibration, with 95% intervals. A person's labels are weighted to "
             "stand for all the judge's verdicts. Two judges can agree and both be wrong.",
             [
-                words("Judge", "judge"),
-                words("Against", "reference"),
+                _rater("Judge", "judge"),
+                _rater("Against", "reference"),
                 figure("Agreement", "agreement", ".0f", "%"),
                 figure("Kappa", "kappa", ".2f"),
                 figure("FULL", "full_disagreement", ".0f", "%", group="They disagree"),
@@ -95,7 +90,7 @@ class Judges:
             for row in self._source.rows("select distinct conversation_id from criteria")
         }
         for findings in (each.findings for each in self._calibrations):
-            raters = f"{findings.judged} against {findings.reference}"
+            raters = f"{_short(findings.judged)} against {_short(findings.reference)}"
             if findings.notes:
                 yield Note(f"{raters}: {' '.join(findings.notes)}")
             rows = [
@@ -105,7 +100,7 @@ class Judges:
             ]
             if rows:
                 yield Table(
-                    file_name("judge-disagreements", findings.judged.partition(", ")[0]),
+                    file_name("judge-disagreements", _short(findings.judged)),
                     f"Where they differ: {raters}",
                     f"{len(rows):,} of {counted(len(findings.disagreements), 'disagreement')}.",
                     [
@@ -119,6 +114,15 @@ class Judges:
                     rows,
                     is_folded=True,
                 )
+
+
+def _short(rater: str) -> str:
+    """A calibration names a judge, and then the evaluation that it ruled in."""
+    return rater.partition(", ")[0]
+
+
+def _rater(heading: str, key: str) -> Column:
+    return Column(heading, lambda row: Cell(_short(row[key]), row[key].partition(", ")[2]), is_text=True)
 
 
 def _row(calibration: Calibration) -> Row:

@@ -1,5 +1,6 @@
 """Each night's verdict against the baseline."""
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -11,10 +12,10 @@ from lostconv_assets.report.columns import count, dollars, figure, words
 from lostconv_assets.report.links import to_figure
 from lostconv_assets.report.loss import has_enough_instructions
 from lostconv_assets.report.names import grouped
-from lostconv_assets.report.nights import begun, describe_change, describe_version, last_night, read_nights
+from lostconv_assets.report.nights import begun, last_night, read_nights
 from lostconv_assets.report.pages import regression
 from lostconv_assets.report.source import Source, results_of
-from lostconv_assets.report.wording import MISSING, file_name, interval, provenance, too_few
+from lostconv_assets.report.wording import MISSING, NO_INTERVAL, file_name, interval, provenance, too_few
 from lostconv_assets.store.tables import Row
 
 LEDE = (
@@ -28,6 +29,7 @@ COLOURS = {
     "undecided": "#98a1a9",
 }
 BASELINE = ("baseline_evaluation_id", "instruction_set")
+WORDED_INTERVAL = re.compile(r" \([\d.]+% interval [^)]*\)")
 SHADES = {"regressed": "drop-3", "improved": "gain"}
 
 
@@ -56,8 +58,7 @@ def _summary(row: Row) -> str:
     """As the webhook has it, unless that gives an interval on too few instructions."""
     if row["change"] is None or has_enough_instructions(row):
         return str(row["summary"] or "")
-    opening = f"{row['model']}@{row['snapshot']}: {row['verdict']}. {row['reason'] or ''}"
-    return f"{opening.strip()} {describe_change(row)}{describe_version(row)}"
+    return f"{WORDED_INTERVAL.sub('', row['summary'])} {NO_INTERVAL}"
 
 
 def _history(nights: list[Row]) -> Iterator[Block]:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from lostconv_assets.report.blocks import Answer, Block, Empty, Findings, Note, Page, Section
-from lostconv_assets.report.headlines import finding, is_measured, who_loses_most
+from lostconv_assets.report.headlines import finding, is_measured, shown_change, who_loses_most
+from lostconv_assets.report.loss import Loss
 from lostconv_assets.report.names import grouped, named
 from lostconv_assets.report.nights import last_night, read_nights
 from lostconv_assets.report.pages import causes, snapshots
 from lostconv_assets.report.pages.comparison import Comparison
 from lostconv_assets.report.source import Source
-from lostconv_assets.report.wording import counted, set_name
+from lostconv_assets.report.wording import counted, joined, points, set_name
 from lostconv_assets.store.tables import Row
 
 LEDE = (
@@ -18,6 +19,7 @@ LEDE = (
 )
 TABLES = ("leaderboard_tasks", "score_ranges", "paper_comparison")
 MOST_GROUPS_NAMED = 3
+MOST_OTHERS_NAMED = 5
 
 
 def pages(source: Source) -> Iterator[Page]:
@@ -30,12 +32,13 @@ def pages(source: Source) -> Iterator[Page]:
     on_top = comparisons[: len(leading)]
     summary = [*(each.findings() for each in on_top), *_unmeasured(comparisons), *_notes(source, len(groups))]
     sections = [each.section(with_findings=each not in on_top) for each in comparisons]
+    losers = [*_losers(on_top, len(groups))]
     yield Page(
         "index.html",
         "How much is lost over several turns?",
         LEDE,
         [Section("summary", "", "", summary), *sections],
-        answers=[*_losers(on_top, len(groups)), *last_night(read_nights(source), "nightly.html")],
+        answers=[*losers[:1], *last_night(read_nights(source), "nightly.html"), *losers[1:]],
     )
 
 
@@ -49,7 +52,8 @@ def _groups(board: list[Row]) -> tuple[list[list[Row]], list[list[Row]]]:
             leading.append(rows)
         else:
             later.append(rows)
-    return leading, later
+    # A stable sort: groups in which nothing is lost make way for the others.
+    return sorted(leading, key=lambda rows: not any(map(_loses, rows))), later
 
 
 def _losers(leading: list[Comparison], n_groups: int) -> Iterator[Answer]:
@@ -58,6 +62,18 @@ def _losers(leading: list[Comparison], n_groups: int) -> Iterator[Answer]:
     for each in ranking[:MOST_GROUPS_NAMED]:
         where = f" in group {each.place} ({set_name(each.rows[0])})" if n_groups > 1 else ""
         yield who_loses_most(each.measured, where)
+    elsewhere = [
+        f"{row['name']} ({points(shown_change(row))} in group {each.place})"
+        for each in leading
+        if each not in ranking[:MOST_GROUPS_NAMED]
+        for row in each.measured
+        if Loss(row).tone == "loss"
+    ]
+    if elsewhere:
+        detail = (
+            f"{joined(elsewhere, MOST_OTHERS_NAMED)}. A loss cannot be ranked against one in another group."
+        )
+        yield Answer("There are clear losses in other groups too.", detail, "loss")
     if n_groups and not leading:
         yield Answer("No loss is measured yet.", "That takes scores in FULL and SHARDED, not all of them 0.")
 
@@ -95,6 +111,10 @@ def _notes(source: Source, n_groups: int) -> Iterator[Block]:
         yield Note("Each persona beside the plain user.", "experiments.html#personas")
     if len(source.leaderboard) < len(source.subjects):
         yield Note("There are results in other settings too.", "experiments.html#all")
+
+
+def _loses(row: Row) -> bool:
+    return is_measured(row) and shown_change(row) < 0
 
 
 def _model(row: Row) -> tuple[str, str | None]:

@@ -64,7 +64,7 @@ def _describe(persona_json: str | None) -> str:
             "first."
         ),
     ]
-    return " ".join(filter(None, parts)) or "A persona from lostconv.toml."
+    return " ".join(part for part in parts if part) or "A persona from lostconv.toml."
 
 
 def _hardest(about: str, rows: list[Row]) -> Iterator[Answer]:

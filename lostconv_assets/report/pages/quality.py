@@ -73,7 +73,7 @@ def _coverage(results: list[Row]) -> Iterator[Answer]:
         names = joined([*dict.fromkeys(row["name"] for row in unscored)])
         detail = (
             "They failed or are unfinished, and are in no figure. Running the same command again "
-            "finishes them."
+            "tries them again."
         )
         yield Answer(f"Some conversations of {names} have no score.", detail, "unsure")
     elif current:
@@ -86,7 +86,9 @@ def _slips(audited: list[Row]) -> Iterator[Answer]:
     rates = ((row, name, row[USER_RATES[name]] or 0) for row in audited for name in HARMFUL)
     row, name, rate = max(rates, key=lambda each: each[2])
     if not rate:
-        yield Answer("The rules found no turn in which the simulated user leaked or changed a fact.")
+        is_partial = any(row["unchecked_rate"] for row in audited)
+        detail = "Some turns differ from their shard in ways that the rules cannot judge." * is_partial
+        yield Answer("The rules found no turn in which the simulated user leaked or changed a fact.", detail)
         return
     claim = f"At worst, the simulated user {name.lower()} a fact in {rate:.1%} of its turns."
     detail = f"That was with {row['name']}, on {row['task']} in {row['setting'].upper()}."

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from lostconv_assets.records import FULL_MARKS
 from lostconv_assets.report import glossary
 from lostconv_assets.report.blocks import Answer, Block, Cell, Column, Note, Page, Section, Table
-from lostconv_assets.report.columns import TASK, figure
+from lostconv_assets.report.columns import figure
 from lostconv_assets.report.evidence import Evidence, find_evidence
 from lostconv_assets.report.links import to_conversation
 from lostconv_assets.report.nights import begun, describe_change, describe_version
@@ -30,12 +29,12 @@ def page(source: Source, night: Row) -> Page:
     evidence = find_evidence(source, night)
     worse = [row for row in evidence.rows if row["change"] < 0]
     start = "" if begun(night) == night["night"] else f" The sample was begun on {begun(night)}."
-    detail = describe_change(night) + start + describe_version(night)
+    detail = f"In the night of {night['night']}, " + describe_change(night) + start + describe_version(night)
     blocks = [*_caveats(evidence, worse), *([_table(night, worse)] if worse else [])]
     back = Note("Every night of this model.", "nightly.html")
     return Page(
         night["link"],
-        f"What got worse in {night['model']} on {night['night']}?",
+        f"What got worse in {night['model']}?",
         LEDE,
         [Section("evidence", "", "", [glossary.measures("Baseline"), *blocks, back])],
         answers=[Answer(_count(evidence, worse), detail, "loss")],
@@ -46,13 +45,11 @@ def page(source: Source, night: Row) -> Page:
 def _count(evidence: Evidence, worse: list[Row]) -> str:
     if evidence.origin == "record":
         return "It regressed, but only part of the evidence is still stored."
-    n_better = sum(row["change"] > 0 for row in evidence.rows)
-    n_always_won = sum(row["before"] == FULL_MARKS for row in worse)
-    return (
-        f"{len(worse):,} of {counted(len(evidence.rows), 'instruction')} did worse, and {n_better:,} "
-        "did better."
-        + (f" The baseline had won {n_always_won:,} of the worse ones every time." if n_always_won else "")
+    n_better, size = (
+        sum(row["change"] > 0 for row in evidence.rows),
+        counted(len(evidence.rows), "instruction"),
     )
+    return f"{len(worse):,} of {size} did worse than in the baseline, and {n_better:,} did better."
 
 
 def _caveats(evidence: Evidence, worse: list[Row]) -> Iterator[Block]:
@@ -68,7 +65,7 @@ def _caveats(evidence: Evidence, worse: list[Row]) -> Iterator[Block]:
 def _table(night: Row, rows: list[Row]) -> Table:
     basis = provenance(night["results"]) if night["results"] else ""
     return Table(
-        file_name("newly-failing", night["model"], str(night["night"])),
+        file_name("newly-failing", night["model"], str(begun(night))),
         "The instructions that newly fail",
         f"Mean SHARDED scores of {night['model']} on {night['night']} and of the baseline, "
         f"{night['baseline']}, by today's scorers. {basis}".strip(),
@@ -77,17 +74,16 @@ def _table(night: Row, rows: list[Row]) -> Table:
             figure("Change", "change", "+.1f"),
             _mean("Baseline", "before", "n_baseline_runs"),
             _mean("Sample", "after", "n_sample_runs"),
-            TASK,
         ],
         rows,
     )
 
 
 def _instruction(row: Row) -> Cell:
-    if not row["conversation_id"]:
-        return Cell(row["instruction_id"])
-    link = to_conversation(row["conversation_id"], row.get("baseline_conversation_id"))
-    return Cell(row["instruction_id"], link=link)
+    link = row["conversation_id"] and to_conversation(
+        row["conversation_id"], row.get("baseline_conversation_id")
+    )
+    return Cell(row["instruction_id"], row["task"], link)
 
 
 def _mean(heading: str, key: str, n_key: str) -> Column:

@@ -116,7 +116,8 @@ def _answer(about: str, rows: list[Row]) -> Answer:
     if not scored:
         why = "No instruction has a score in FULL, without a remedy and with one."
         return Answer(f"No gain is measured yet for {about}.", why)
-    judged = [row for row in scored if interval(row, "gain")]
+    # Where a remedy changed nothing that was sent, any gain is chance.
+    judged = [row for row in scored if interval(row, "gain") and row["n_rewritten"]]
     helps, hurts = (
         [row for row in judged if row["gain_low"] > 0],
         [row for row in judged if row["gain_high"] < 0],

@@ -20,7 +20,8 @@ FIGURES = [
 LEAD = (
     "Mean score, 0 to 100, over the n instructions that have a score in every setting shown. Then SHARDED "
     "minus FULL in points, and the share of FULL that is kept, with 95% intervals. Over tasks, that share is "
-    "the mean of their shares, without translation and any task whose FULL is 0."
+    "the mean of their shares, without translation and any task whose FULL is 0. Its interval is the less "
+    "exact, and is left out where the two disagree on whether the loss is clear."
 )
 
 
@@ -87,10 +88,23 @@ def _fits_the_means(row: Row, setting: str) -> bool:
 
 def _retention(setting: str, is_shaded: bool) -> Column:
     column = retention(setting, is_shaded)
-    return replace(
-        column,
-        show=lambda row: column.show(row) if _fits_the_means(row, setting) else Cell(MISSING, "left out"),
-    )
+
+    def show(row: Row) -> Cell:
+        if not _fits_the_means(row, setting):
+            return Cell(MISSING, "left out")
+        cell = column.show(row)
+        # A ratio's interval is the less exact, and must not dispute that of the change.
+        is_disputed = cell.aside and _side(row, f"{setting}_retention", 100) != _side(
+            row, f"{setting}_change", 0
+        )
+        return replace(cell, aside="") if is_disputed else cell
+
+    return replace(column, show=show)
+
+
+def _side(row: Row, key: str, level: float) -> int:
+    """1 if the interval is above the level, -1 if it is below, and 0 if it includes it."""
+    return int(row[f"{key}_low"] > level) - int(row[f"{key}_high"] < level)
 
 
 def _unlike_the_means(board: list[Row], settings: list[str]) -> list[Block]:

@@ -3,7 +3,18 @@
 from collections.abc import Iterator
 
 from lostconv_assets.report import charts, glossary
-from lostconv_assets.report.blocks import Answer, Block, Chart, Column, Empty, Note, Page, Section, Table
+from lostconv_assets.report.blocks import (
+    Answer,
+    Block,
+    Chart,
+    Column,
+    Empty,
+    Note,
+    Page,
+    Pair,
+    Section,
+    Table,
+)
 from lostconv_assets.report.columns import SIZE, UNSCORED, figure, words
 from lostconv_assets.report.headlines import shown_change
 from lostconv_assets.report.links import to_figure
@@ -76,13 +87,13 @@ def _trend(model: str, rows: list[Row]) -> Answer:
         max(reversed(scored), key=lambda row: row["sharded_performance"]),
     )
     claim = (
-        f"{model} goes from {first['sharded_performance']:.1f} at {first['name']} to "
-        f"{last['sharded_performance']:.1f} at {last['name']} over several turns."
+        f"Over several turns, {model} scores {first['sharded_performance']:.1f} at {first['name']}, and "
+        f"{last['sharded_performance']:.1f} at {last['name']}."
     )
     details = []
     if first["sharded_change"] is not None and last["sharded_change"] is not None:
         before, after = (number(shown_change(row), "+.1f") for row in (first, last))
-        details.append(f"Its change from FULL goes from {before} to {after} points.")
+        details.append(f"SHARDED minus FULL goes from {before} to {after} points.")
     if best is not last:
         details.append(f"The highest score is {best['sharded_performance']:.1f}, at {best['name']}.")
     details.append("The command lostconv compare says whether two snapshots differ by more than chance.")
@@ -109,11 +120,11 @@ def _blocks(model: str, rows: list[Row]) -> Iterator[Block]:
         f"run. {provenance(results_of(rows, *settings), rows)}"
     )
     yield glossary.settings(settings)
-    yield Chart(
+    chart = Chart(
         name, title, too_few(rows) + caption, charts.lines([r["name"] for r in rows], series, "Snapshot")
     )
     columns = [words("Snapshot", "name"), *map(_score, settings), CHANGE, SIZE, UNSCORED]
-    yield Table(name, title, caption, columns, rows)
+    yield Pair([chart, Table(name, title, caption, columns, rows)])
 
 
 def _score(setting: str) -> Column:

@@ -74,7 +74,7 @@ def _dearest(by_model: list[Row]) -> str:
         return ""
     row = max(priced, key=lambda row: row["cost_usd"])
     share = row["cost_usd"] / sum(each["cost_usd"] for each in priced)
-    return f"The largest part, {share:.0%}, went to {row['model']} as the {row['role']}."
+    return f"The largest part, {share:.0%}, went to the model {row['model']}, in the role {row['role']}."
 
 
 def _total(n_calls: int, cost_usd: float | None, n_unpriced: int) -> str:

@@ -72,7 +72,7 @@ def cause(analysed: Analysed) -> Cause:
         "A model that calls a tool before it has the facts must guess an argument, or leave it out.",
         [*blocks, *_awaited(analysed)],
     )
-    return Cause(section, analysed.sign(rows, signs.acting_early))
+    return Cause("acting too early", section, analysed.sign(rows, signs.acting_early))
 
 
 def _awaited(analysed: Analysed) -> Iterator[Block]:
