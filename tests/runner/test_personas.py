@@ -11,7 +11,8 @@ import pytest
 
 from lostconv_assets.errors import InputError
 from lostconv_assets.home import Home
-from lostconv_assets.report.pages.personas import section
+from lostconv_assets.report.blocks import Table
+from lostconv_assets.report.pages.personas import experiment
 from lostconv_assets.report.source import Source
 from lostconv_assets.runner.estimate import estimate
 from lostconv_assets.runner.upgrade import regrade_home
@@ -87,9 +88,11 @@ def test_asking_draws_out_more_and_no_note_reaches_an_assistant(lostconv, models
     for provider in (models.asks, models.guesses):
         assert provider.requests and not [each for each in provider.requests if NOTE in str(each.body)]
     assert re.search(r"forming-60 +60 +100\.0 +100 +0 +0 ", result.out)
-    with open_warehouse(Home.from_environment()) as warehouse:
-        blocks = section(Source(warehouse)).blocks
-    tables = [each for each in blocks if each.name.startswith("uncertainty-")]
+    with open_warehouse(home := Home.from_environment()) as warehouse:
+        section, _ = experiment(Source(warehouse, home))
+    tables = [
+        each for each in section.blocks if isinstance(each, Table) and each.name.startswith("uncertainty-")
+    ]
     assert [(each.title.split()[0], each.rows[0]["drawn_out_share"]) for each in tables] == [
         ("asks", 100),
         ("guesses", 0),
