@@ -129,7 +129,8 @@ class ModelRun(ModelAccess):
                 yield play_jobs(plan, conditions, client, self.tally, translations)
             self.tally.counts_reuse = False  # a later wave finds what this run has played
 
-        self._work(self.assistant.model.name, self.plan.n_conversations, phases)
+        name = "@".join(filter(None, [self.assistant.model.name, self.assistant.snapshot]))
+        self._work(name, self.plan.n_conversations, phases)
         if isinstance(self.pool.stopped, BudgetSpent) and self.assistant.model.has_session:
             self.launch.warn_once(
                 f"{self.assistant.model.name} keeps sessions, so the conversations that the budget cut short "

@@ -29,7 +29,15 @@ def describe_reuse(run: ModelRun) -> str:
 
 
 def describe_run(run: ModelRun) -> str:
-    return f"{describe_reuse(run)} {describe_spending(run)}"
+    sentences, model = [describe_reuse(run), describe_spending(run)], run.assistant.model
+    # An agent's code is not hashed, so its old scores could pass for those of the code as it is now.
+    if model.is_agent and run.tally.n_reused:
+        label = "version in lostconv.toml" if run.assistant.snapshot == model.version else "snapshot"
+        sentences.append(
+            f"The reused conversations do not test {model.name} as it is now. If it has changed since, "
+            f"give it a new {label}."
+        )
+    return " ".join(sentences)
 
 
 def describe_spending(run: Spender) -> str:

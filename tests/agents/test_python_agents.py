@@ -58,6 +58,13 @@ def test_after_a_fault_a_class_gets_the_history_unless_it_keeps_a_session(
     assert rows("select score from conversations") == [(100,)]
 
 
+@pytest.mark.parametrize(("flags", "label"), [([], "version"), (["--snapshot", "may"], "snapshot")])
+def test_a_run_says_that_reused_conversations_do_not_test_the_agent(lostconv, agents, flags, label):
+    first, second = (run(lostconv, "Reporting", *flags).err for _ in range(2))
+    assert "as it is now" not in first
+    assert f"do not test tested as it is now. If it has changed since, give it a new {label}" in second
+
+
 def test_a_remedy_is_refused_for_a_class_that_keeps_a_session(lostconv):
     result = run(lostconv, "Reporting", "--remedy", "ask-first", more="keeps_session = true")
     assert (result.code, "cannot reach" in result.err) == (2, True)
