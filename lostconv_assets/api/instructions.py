@@ -18,7 +18,7 @@ def load_instructions(source: Place, *, home: Place | None = None) -> list[Instr
     """The valid instructions of a set. A warning names those that are set aside.
 
     Args:
-        source: A file, a folder, `starter`, `released` or `multichallenge`.
+        source: A file, a folder, `first-look`, `starter`, `released` or `multichallenge`.
         home: Where downloads are kept. Default: `LOSTCONV_HOME`, else `./lostconv_data`.
 
     Raises:

@@ -16,6 +16,7 @@ from lostconv_assets.home import Home
 from lostconv_assets.interchange.upgrade import regrade_imports
 from lostconv_assets.llm.ids import split_id
 from lostconv_assets.runner.batches.open_runs import going_on
+from lostconv_assets.runner.default_set import with_default_set
 from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.speakers import Speaker
@@ -40,6 +41,7 @@ def prepare(
     names = (
         models or config.experiment(options.experiment).models or config.defaults.models or [EMBEDDED_MODEL]
     )
+    options = with_default_set(options, config, names)
     launch = going_on(Launch(RunSpec(options=options, config=config, home=home), watcher), names)
     model_runs = [ModelRun(launch, name) for name in map(check_key, dict.fromkeys(names))]
     _check_together([each.assistant for each in model_runs], shares_key=bool(given.api_key_env))

@@ -2,7 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
-from lostconv_assets.cli.figures import METRIC_HEADINGS, metric_cells, new_table
+from lostconv_assets.cli.figures import METRIC_HEADINGS, metric_cells, new_table, print_table
 from lostconv_assets.cli.terminal import out
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.text import plain
@@ -16,8 +16,9 @@ AXES = """
 
 def print_axes(warehouse: DuckDBPyConnection, filters: dict[str, list[str]]) -> None:
     table = new_table(("Axis",), METRIC_HEADINGS)
-    for row in fetch_rows(warehouse, AXES, filters):
+    rows = fetch_rows(warehouse, AXES, filters)
+    for row in rows:
         table.add_row(plain(" + ".join(filter(None, [row["axis"], row["remedy"]]))), *metric_cells(row))
-    if table.row_count:
+    if rows:
         out.print("\nMultiChallenge by axis", style="bold")
-        out.print(table)
+        print_table(table, rows)

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from lostconv_assets.cli.terminal import out
+from lostconv_assets.config.options import NAMED_SETS
 from lostconv_assets.conversation.settings.built_in import SETTINGS
 from lostconv_assets.errors import InputError
 from lostconv_assets.hashing import content_hash
@@ -21,7 +22,6 @@ from lostconv_assets.store.tables import Row
 from lostconv_assets.tasks.registry import all_sources
 from lostconv_assets.text import plain
 
-BUILT_IN_SETS = ("released", "starter", "multichallenge")
 SET_MEMBERS = """
     select instruction_set, instruction_hash, instruction_id, task from instructions
     where is_valid and instruction_set in (select instruction_set from graded_conversations)
@@ -82,8 +82,7 @@ def _spoiled_sets(dataset: Dataset, home: Home) -> Iterator[str]:
     public = {
         row["instruction_set"]
         for row in members
-        if row["instruction_set"] in BUILT_IN_SETS
-        or any(each.row_id(row["instruction_id"]) for each in sources)
+        if row["instruction_set"] in NAMED_SETS or any(each.row_id(row["instruction_id"]) for each in sources)
     }
     pinned = sets & {Baseline.read(path).side.instruction_set for path in home.baselines.rglob("*.json")}
     if public:

@@ -1,11 +1,14 @@
 """How the result tables write their figures."""
 
 import sys
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 
+from lostconv_assets.cli.terminal import out
+from lostconv_assets.report.loss import TOO_FEW, WIDEST_RATIO, has_enough_instructions
 from lostconv_assets.store.tables import Row
 
 METRIC_HEADINGS = ("N x runs", "Perf.", "95%", "Apt.", "Unrel.", "Pass^k", "k", "Failed", "Unfin.")
@@ -41,11 +44,29 @@ def figure(value: float | None, form: str = ".1f") -> str:
 
 
 def interval(row: Row, column: str) -> str:
-    low, high = row[f"{column}_low"], row[f"{column}_high"]
-    if low is None or high is None:
+    if not (limits := _limits(row, column)):
         return "-"
-    # With a handful of instructions, the upper limit of a ratio says nothing.
-    return f"{low:.0f}-{high:.0f}" if high <= 200 else f"{low:.0f} to over 200"
+    low, high = limits
+    return f"{low:.0f}-{high:.0f}" if high <= WIDEST_RATIO else f"{low:.0f} to over {WIDEST_RATIO}"
+
+
+def with_interval(row: Row, column: str, form: str = "+z.1f", unit: str = "") -> str:
+    if row[column] is None:
+        return "-"
+    limits = _limits(row, column)
+    return f"{row[column]:{form}}{unit}" + (" ({:z.0f} to {:z.0f})".format(*limits) if limits else "")
+
+
+def _limits(row: Row, column: str) -> tuple[float, float] | None:
+    low, high = row[f"{column}_low"], row[f"{column}_high"]
+    return None if low is None or high is None or not has_enough_instructions(row) else (low, high)
+
+
+def print_table(table: Table, rows: Sequence[Row]) -> None:
+    """With the reason why some of `rows` show no interval."""
+    out.print(table)
+    if not all(has_enough_instructions(row) for row in rows if row["n_instructions"]):
+        out.print(f"{TOO_FEW}, so a row with fewer shows none.")
 
 
 def size(row: Row) -> str:

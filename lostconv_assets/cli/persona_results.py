@@ -6,7 +6,7 @@ from math import ceil
 
 from duckdb import DuckDBPyConnection
 
-from lostconv_assets.cli.figures import figure, new_table, size
+from lostconv_assets.cli.figures import figure, new_table, print_table, size, with_interval
 from lostconv_assets.cli.terminal import out
 from lostconv_assets.runner.evaluation import Evaluation
 from lostconv_assets.store.rows import fetch_rows
@@ -59,12 +59,12 @@ def _print_changes(setting: str, rows: list[Row]) -> None:
             _name(row),
             size(row),
             *(figure(row[f"{each}_performance"]) for each in ("full", "plain", "persona")),
-            *(_with_interval(row, each) for each in ("change", "gap_change")),
+            *(with_interval(row, each) for each in ("change", "gap_change")),
             f"{row['n_user_fallbacks']:,}/{row['n_user_turns']:,}",
             f"{row['n_failed'] + row['n_unfinished']:,}",
         )
     out.print(f"\nPersonas in {setting}", style="bold")
-    out.print(table)
+    print_table(table, rows)
     out.print(
         "Change is from the plain user. Added gap is how many more points are lost since one's own FULL."
     )
@@ -105,9 +105,3 @@ def _print_clarity(setting: str, rows: list[Row]) -> None:
 
 def _name(row: Row) -> str:
     return plain(" + ".join(filter(None, [row["persona"], row["remedy"]])))
-
-
-def _with_interval(row: Row, column: str) -> str:
-    if row[column] is None:
-        return "-"
-    return f"{row[column]:+z.1f} ({row[f'{column}_low']:z.0f} to {row[f'{column}_high']:z.0f})"

@@ -2,7 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
-from lostconv_assets.cli.figures import figure, interval, new_table, setting_name
+from lostconv_assets.cli.figures import figure, interval, new_table, print_table, setting_name
 from lostconv_assets.cli.terminal import out
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
@@ -32,7 +32,7 @@ def print_recovery(warehouse: DuckDBPyConnection, filters: dict[str, list[str]])
             interval(row, "recovery_rate"),
         )
     out.print("\nRecovery", style="bold")
-    out.print(table)
+    print_table(table, rows)
     out.print("A setting leaves out instructions that it does not apply to. SHARDED is on those that remain.")
     if n_undecided := sum(row["n_undecided"] for row in rows):
         out.print(f"No rule or --judge could tell whether {n_undecided:,} facts were kept; hence the range.")

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from duckdb import DuckDBPyConnection
 
-from lostconv_assets.cli.figures import figure, new_table, size
+from lostconv_assets.cli.figures import figure, new_table, print_table, size, with_interval
 from lostconv_assets.cli.terminal import out
 from lostconv_assets.report.wording import counted
 from lostconv_assets.runner.evaluation import Evaluation
@@ -32,19 +32,20 @@ def print_remedies(
     rows = fetch_rows(warehouse, REMEDIES, filters)
     for setting, group in groupby(rows, key=lambda row: row["setting"]):
         table = new_table(("Remedy",), HEADINGS)
-        for row in group:
+        in_setting = list(group)
+        for row in in_setting:
             table.add_row(
                 plain(row["remedy"]),
                 size(row),
                 *(figure(row[f"{each}_performance"]) for each in ("full", "plain", "remedy")),
-                _with_interval(row, "gain", "+.1f"),
-                _with_interval(row, "gap_closed", ".0f", "%"),
+                with_interval(row, "gain"),
+                with_interval(row, "gap_closed", ".0f", "%"),
                 figure(row["unreliability_change"], "+.1f"),
                 figure(row["extra_tokens"], "+,.0f"),
                 figure(row["extra_cost_usd"], "+.5f"),
             )
         out.print(f"\nRemedies in {setting.upper()}", style="bold")
-        out.print(table)
+        print_table(table, in_setting)
     if rows:
         out.print("Unrel., tokens and USD are changes from plain; the last two are for one conversation.")
     if any(row["gap_closed_low"] is None and row["n_instructions"] for row in rows):
@@ -65,10 +66,3 @@ def _seldom_applied(row: Row) -> str:
         f"{plain(row['remedy'])} changed {changed} found nothing to change, or its model's replies could not "
         "be used."
     )
-
-
-def _with_interval(row: Row, column: str, form: str, unit: str = "") -> str:
-    if row[column] is None:
-        return "-"
-    low, high = row[f"{column}_low"], row[f"{column}_high"]
-    return f"{row[column]:{form}}{unit}" + ("" if low is None else f" ({low:z.0f} to {high:z.0f})")

@@ -1,6 +1,6 @@
 """Prints a run's results, as the warehouse has them."""
 
-from itertools import groupby
+from itertools import chain, groupby
 
 from duckdb import DuckDBPyConnection
 from rich.table import Table
@@ -9,16 +9,19 @@ from lostconv_assets.cli.axis_results import print_axes
 from lostconv_assets.cli.figures import (
     METRIC_HEADINGS,
     figure,
-    interval,
     metric_cells,
     new_table,
+    print_table,
     setting_name,
 )
+from lostconv_assets.cli.first_look import print_example, print_what_next
 from lostconv_assets.cli.persona_results import print_personas
 from lostconv_assets.cli.recovery_results import print_recovery
 from lostconv_assets.cli.remedy_results import print_remedies
 from lostconv_assets.cli.terminal import out
 from lostconv_assets.cli.tool_results import print_tool_use
+from lostconv_assets.instructions.sets import FIRST_LOOK
+from lostconv_assets.report.loss import Loss
 from lostconv_assets.runner.evaluation import Evaluation
 from lostconv_assets.runner.plan import Plan
 from lostconv_assets.store.connections import open_warehouse
@@ -74,6 +77,8 @@ def print_results(plan: Plan) -> None:
             ids = [each.evaluation_id for each in evaluations]
             with narrowed(warehouse, SUMMARIES, ids, filters["conditions"]):
                 _print_arm(warehouse, plan, evaluations, filters)
+    if filters["sets"] == [FIRST_LOOK]:
+        print_what_next()
 
 
 def _plain_key(evaluation: Evaluation) -> tuple[str, str]:
@@ -89,8 +94,16 @@ def _print_arm(
         rows = list(group)
         overall = fetch_rows(warehouse, LEADERBOARD, {"evaluation": evaluation.evaluation_id, "set": name})
         out.print(f"\n{plain(_heading(evaluation, name, rows))}", style="bold")
-        out.print(_table(rows))
-        for line in [*_retention(overall, bool(with_personas)), *_judges(plan, rows), *_notes(rows)]:
+        for loss in (each for each in map(Loss, overall) if each.tone != "none"):
+            whose = "With the plain user, it" if with_personas else "It"
+            out.print(f"\n{whose} {loss.claim}", style="bold")
+            out.print(loss.certainty)
+        if name == FIRST_LOOK:
+            hashes = [each.instruction.instruction_hash for each in chain(*plan.instructions.values())]
+            scope = {"conditions": filters["conditions"], "instructions": hashes, "set": name}
+            print_example(warehouse, {"evaluation": evaluation.evaluation_id, **scope})
+        print_table(_table(rows), rows)
+        for line in [*_means(overall, bool(with_personas)), *_judges(plan, rows), *_notes(rows)]:
             out.print(line)
         if "multichallenge" in plan.instructions:
             print_axes(warehouse, filters | {"sets": [name]})
@@ -143,7 +156,7 @@ def _table(rows: list[Row]) -> Table:
     return table
 
 
-def _retention(overall: list[Row], has_personas: bool) -> list[str]:
+def _means(overall: list[Row], has_personas: bool) -> list[str]:
     lines = []
     for row in overall:
         means = [
@@ -159,13 +172,8 @@ def _retention(overall: list[Row], has_personas: bool) -> list[str]:
                 f"That rests on {row['n_instructions']:,} instructions; "
                 f"{row['n_instructions_left_out']:,} more lack a score in one of those settings."
             )
-        if row["sharded_retention"] is not None:
-            limits = interval(row, "sharded_retention")
-            omitted = ", ".join(row["tasks_without_retention"] or [])
-            lines.append(
-                f"SHARDED keeps {row['sharded_retention']:.0f}% of FULL (95% interval {limits})"
-                + (f", leaving out {omitted}." if omitted else ".")
-            )
+        if retention := Loss(row).retention(row["tasks_without_retention"] or []):
+            lines.append(retention)
     return lines
 
 

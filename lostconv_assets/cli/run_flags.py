@@ -16,8 +16,8 @@ def add_run_flags(run: argparse.ArgumentParser) -> None:
         "--instructions",
         action="append",
         metavar="SET",
-        help="a file, a folder, starter, released or multichallenge; "
-        "default: released with --model, else starter",
+        help="a file, a folder, first-look, starter, released or multichallenge; "
+        "default: released with --model, first-look for the local model, else starter",
     )
     what("--task", dest="tasks", action="append", metavar="TASK", help="default: all in the instructions")
     what(

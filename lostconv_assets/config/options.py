@@ -14,14 +14,14 @@ from lostconv_assets.records import Record
 
 DEFAULT_BUDGET_USD = 5.0
 PRESET_ONLY = {"models", "arms"}
-NAMED_SETS = ("starter", "released", "multichallenge")
+NAMED_SETS = ("first-look", "starter", "released", "multichallenge")
 
 
 class RunOptions(Record):
     """What a launch asks for. An unset option falls to the experiment, then `[defaults]`, then ours."""
 
     instructions: Names | None = Field(
-        None, description="Files, folders, `starter`, `released` or `multichallenge`."
+        None, description="Files, folders, `first-look`, `starter`, `released` or `multichallenge`."
     )
     tasks: Names | None = Field(None, description="Default: every task in the instructions.")
     settings: Names | None = Field(None, description="Default: full, concat and sharded.")

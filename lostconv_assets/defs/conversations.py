@@ -27,7 +27,6 @@ from lostconv_assets.defs.steps import (
 from lostconv_assets.errors import InputError, Interrupted
 from lostconv_assets.regression.sides import is_check
 from lostconv_assets.runner.batches.open_runs import OPEN_RUN_TAG, going_on, require_open
-from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.launch_records import Kind, last_runs, recorded
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.outcome import MOST_CUT_OFF, Outcome, read_outcome
@@ -122,7 +121,7 @@ def _model_run(context: dg.AssetExecutionContext, options: RunOptions, launcher:
                 f"No launch of {model} is on record. Materialize `transcripts` too, or give the options that "
                 "it was run with in the launchpad."
             )
-    launch = Launch(launcher.spec(options, context.run), launcher.watcher)
+    launch = launcher.launch(options, context.run)
     return ModelRun(launch if given_ledger(context.run) else going_on(launch, [model]), model)
 
 

@@ -17,7 +17,7 @@ from lostconv_assets.tasks.registry import all_sources
 from lostconv_assets.tasks.sources import Source, SourceAbsent
 
 SOURCES = {source.name: source for source in all_sources()}
-ORIGINS = {"released_shards": ("released",), "custom_shards": ("custom", "starter")}
+ORIGINS = {"released_shards": ("released",), "custom_shards": ("custom", "starter", "first-look")}
 SPECS = [
     *(
         dg.AssetSpec(
@@ -39,7 +39,7 @@ SPECS = [
     dg.AssetSpec(
         "custom_shards",
         group_name="shards",
-        description="Your own files of sharded instructions, or the small model-written starter set. Name "
+        description="Your own files of sharded instructions, or one of our small model-written sets. Name "
         "them under `instructions` in the launchpad.",
         skippable=True,
     ),
@@ -72,7 +72,7 @@ def prepare_instructions(
         if launcher.model_run:
             prepared = launcher.model_run.launch
         else:
-            prepared = Launch(launcher.spec(launch.options(), context.run), launcher.watcher)
+            prepared = launcher.launch(launch.options(), context.run)
         if validates:
             yield from _used_by(prepared, context)
             yield from validation.validate(context, prepared)

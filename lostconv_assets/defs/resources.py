@@ -19,6 +19,8 @@ from lostconv_assets.config.flags import with_keys_for_flags
 from lostconv_assets.config.options import RunOptions, parse_options
 from lostconv_assets.home import Home
 from lostconv_assets.records import Record
+from lostconv_assets.runner.default_set import with_default_set
+from lostconv_assets.runner.launch import Launch
 from lostconv_assets.runner.model_run import ModelRun
 from lostconv_assets.runner.specification import RunSpec
 from lostconv_assets.runner.watcher import Watcher
@@ -95,6 +97,11 @@ class Launcher:
         config, backfill = self.config, None if run.parent_run_id else run.tags.get(BACKFILL_TAG)
         ledger = given_ledger(run) or (f"backfill-{backfill}" if backfill else f"launch-{run.run_id}")
         return RunSpec(options=options.anchored(config.folder), config=config, home=self.home, ledger=ledger)
+
+    def launch(self, options: RunOptions, run: dg.DagsterRun) -> Launch:
+        """The evaluation of the model that is the run's partition."""
+        options = with_default_set(options, self.config, [run.tags.get("dagster/partition", "")])
+        return Launch(self.spec(options, run), self.watcher)
 
 
 @dg.resource

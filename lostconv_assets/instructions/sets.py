@@ -1,11 +1,11 @@
-"""Instruction sets: the released one, the starter set, MultiChallenge, and users' own files."""
+"""Instruction sets: the released one, our two small ones, MultiChallenge, and users' own files."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Final, Literal
 
 from lostconv_assets.downloads import Download, fetch
 from lostconv_assets.errors import InputError
@@ -18,9 +18,11 @@ from lostconv_assets.records import Instruction
 from lostconv_assets.tasks.multichallenge.source import MULTICHALLENGE, QUESTIONS, as_instruction_record
 from lostconv_assets.tasks.sources import Sources
 
-Origin = Literal["released", "starter", "multichallenge", "custom"]
+Origin = Literal["released", "starter", "first-look", "multichallenge", "custom"]
 
 STARTER_FOLDER = Path(__file__).parent / "starter"
+FIRST_LOOK: Final = "first-look"
+FIRST_LOOK_FOLDER = Path(__file__).parent / "first_look"
 RELEASED = Download(
     url="https://raw.githubusercontent.com/microsoft/lost_in_conversation/"
     "c865793fe34a929d316119b0451d01bd9183bcfd/data/sharded_instructions_600.json",
@@ -68,10 +70,12 @@ class InstructionSet:
 
 
 def load_set(spec: str, home: Home, tasks: Collection[str] = ()) -> InstructionSet:
-    """`spec` is a file, a folder, `starter`, `released` or `multichallenge`.
+    """`spec` is a file, a folder, `first-look`, `starter`, `released` or `multichallenge`.
 
     `tasks` are those that the user named. They choose among the files of `released`, and filter no rows.
     """
+    if spec == FIRST_LOOK:
+        return _read(FIRST_LOOK, FIRST_LOOK_FOLDER)
     if spec == "starter":
         return _read("starter", STARTER_FOLDER)
     if spec == "released":

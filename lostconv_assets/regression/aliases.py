@@ -90,6 +90,6 @@ class Aliases:
 
     @cached_property
     def _launch(self) -> Launch:
-        # Any set but the starter, on which the embedded model has a shorter token limit.
+        # Any but our small sets, on which the embedded model has a shorter token limit.
         options = RunOptions(instructions=["released"])
         return Launch(RunSpec(options=options, config=self._config, home=self._home), self._watcher)

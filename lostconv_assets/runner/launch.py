@@ -11,7 +11,7 @@ from lostconv_assets.conversation.settings.registry import settings
 from lostconv_assets.conversation.users.registry import users
 from lostconv_assets.downloads import DownloadFailed
 from lostconv_assets.errors import InputError
-from lostconv_assets.instructions.sets import InstructionSet, load_set
+from lostconv_assets.instructions.sets import FIRST_LOOK, InstructionSet, load_set
 from lostconv_assets.instructions.validation import Validation, sources_needed, validate_set
 from lostconv_assets.llm.budget import Budget
 from lostconv_assets.prompts import Prompts
@@ -62,7 +62,7 @@ class Launch:
         return launch
 
     def is_demonstration(self, model: str) -> bool:
-        return model == EMBEDDED_MODEL and self.options.instructions == ["starter"]
+        return model == EMBEDDED_MODEL and self.options.instructions in ([FIRST_LOOK], ["starter"])
 
     @cached_property
     def sets(self) -> list[InstructionSet]:

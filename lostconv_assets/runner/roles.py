@@ -24,7 +24,7 @@ REASONING_REPLY_TOKENS = 10_000
 
 TRANSLATION_TOKENS = 4_000
 DEMONSTRATION_REPLY_TOKENS = 160
-"""The embedded model on the starter set has to finish in minutes on two cores."""
+"""The embedded model on our small sets has to finish in minutes on two cores."""
 STEADY_ROLES = ("labeller", "judge", "sharder", "remedy", "translator")
 """They are asked at temperature 0."""
 NO_ARM = Arm()

@@ -1,12 +1,17 @@
-"""What `run` prints below its table."""
+"""What `run` prints around its table."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from lostconv_assets.report.loss import Loss
+from lostconv_assets.store.rows import fetch_rows
+from lostconv_assets.store.warehouse import open_warehouse, publish
 from tests.support.provider import Provider
-from tests.support.sums import configure, forgets, instruction, run_arguments
+from tests.support.stored_results import store_results
+from tests.support.sums import adds_up, configure, forgets, instruction, rows, run_arguments, write_sums
 
 
 @pytest.mark.slow
@@ -25,3 +30,47 @@ def test_the_summary_covers_only_the_rows_above_it(lostconv):
     assert "Mean of math: FULL 100.0, SHARDED 0.0." in part
     (line,) = (each.split() for each in part.splitlines() if each.strip().startswith("user-turns-only"))
     assert line[1:7] == ["1", "x", "1", "100.0", "0.0", "100.0"]
+
+
+def printed_for(lostconv, n_instructions, respond=forgets):
+    write_sums(n_instructions)
+    with Provider(respond) as tested:
+        configure(tested=tested)
+        return lostconv(*run_arguments()).out
+
+
+def test_the_paired_difference_leads_with_its_interval(lostconv):
+    _, claim, certainty, *rest = filter(None, printed_for(lostconv, 10).splitlines())
+    ((low, high),) = rows("select sharded_change_low, sharded_change_high from leaderboard")
+    assert claim == (
+        "It scores 100.0 points lower when a request arrives over several turns: 0.0, against 100.0 in one "
+        "message."
+    )
+    assert certainty == (
+        f"The loss is clear: on 10 instructions, its 95% interval is {-high:.1f} to {-low:.1f} points."
+    )
+    assert re.search(r"FULL +10 x 1 +100.0 +\d+-100 ", "\n".join(rest))
+
+
+def test_too_few_instructions_get_no_interval(lostconv):
+    printed = printed_for(lostconv, 9)
+    assert "That may be chance. An interval needs at least 10 instructions, and this rests on 9." in printed
+    assert "so a row with fewer shows none" in printed
+    assert not re.search(r"\d(-| to )\d", printed)
+
+
+def test_a_model_that_keeps_up_is_not_said_to_lose(lostconv):
+    printed = printed_for(lostconv, 10, adds_up)
+    assert "It scores 100.0, whether a request comes in one message or over several turns." in printed
+    assert "That may be chance: on 10 instructions" in printed
+
+
+def test_retention_is_explained_where_a_task_near_0_sways_it(home):
+    for task, full, sharded in [("math", 90, 20), ("data2text", 4, 6)]:
+        for setting, score in [("full", full), ("sharded", sharded)]:
+            store_results(home, {index: [score] for index in range(10)}, task=task, setting=setting)
+    publish(home)
+    with open_warehouse(home) as warehouse:
+        (loss,) = map(Loss, fetch_rows(warehouse, "select * from leaderboard"))
+    assert loss.claim.startswith("scores 34.0 points lower")
+    assert loss.retention().startswith("The paper's measure, retention, is 86%. It is not the ratio of these")

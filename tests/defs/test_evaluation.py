@@ -8,6 +8,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from lostconv_assets.config.models import EMBEDDED_MODEL
 from lostconv_assets.defs.completeness import KEY as RUN_IS_COMPLETE
 from lostconv_assets.defs.instructions import SOURCES
 from lostconv_assets.defs.jobs import JOB_NAME
@@ -228,3 +229,10 @@ def test_verifying_can_be_terminated_and_generates_nothing(lostconv, instance, p
     run = seen(instance, instance.get_runs(limit=1)[0].run_id)
     assert (run.status, run.green.keys() & {"generated_shards", "verified_shards"}) == ("CANCELED", set())
     assert run.green["llm_calls"]["dagster/row_count"] == len(provider.requests) < 40
+
+
+@pytest.mark.parametrize(("model", "expected"), [(EMBEDDED_MODEL, "first-look"), ("gpt-6-luna", "starter")])
+def test_the_default_set_suits_the_model(launch, model, expected):
+    run = launch(["custom_shards"], tags={"dagster/partition": model}, tasks=["actions"])
+    assert run.status == "SUCCESS"
+    assert list(run.green["custom_shards"]["sets"]) == [expected]

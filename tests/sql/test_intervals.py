@@ -2,6 +2,7 @@ import duckdb
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import ttest_1samp
 
 from lostconv_assets.store.models import sql_project
 from tests.support.stored_results import published, read, store_results
@@ -96,3 +97,20 @@ def test_intervals_cover_the_truth(n_tasks, n, runs, full, sharded, is_graded):
         assert 0.93 <= share <= 0.97
     # Graded scores differ little, so the variance that is assumed widens their interval.
     assert 0.93 <= of_change <= (0.99 if is_graded else 0.97)
+
+
+def test_the_difference_is_paired_by_instruction_and_weighs_tasks_alike(home):
+    random = np.random.default_rng(0)
+    differences = {}
+    for task, n in [("math", 300), ("code", 100)]:
+        full = random.uniform(50, 100, n)
+        differences[task] = -random.uniform(0, 50, n) * (1 if task == "math" else 0.8)
+        for setting, scores in [("full", full), ("sharded", full + differences[task])]:
+            store_results(home, dict(enumerate([each] for each in scores)), task=task, setting=setting)
+    ((overall,),) = published(home, "select sharded_change from leaderboard")
+    (in_math,) = read(
+        home,
+        "select change_low, change_high from leaderboard_tasks where task = 'math' and setting = 'sharded'",
+    )
+    assert overall == pytest.approx(np.mean([each.mean() for each in differences.values()]))
+    assert in_math == pytest.approx(ttest_1samp(differences["math"], 0).confidence_interval(), abs=0.1)
