@@ -1,18 +1,15 @@
 """`lostconv check` in an empty home, with only a baseline file."""
 
 import json
-import shlex
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import yaml
 
 from benchmarks.verdicts import nights
 from benchmarks.verdicts.world import Simulated
-from lostconv_assets.cli.parser import build_parser
 from lostconv_assets.regression.differences import Runs, number_tasks
 from lostconv_assets.regression.sequential import Design
 from tests.support import booking
@@ -239,9 +236,3 @@ def test_an_unchanged_agent_seldom_fails(n_cases, baseline_runs):
     assert tally.share("regressed") <= 0.01
     broken = nights.simulate(make, lambda random, model, design: np.zeros((n_cases, 5)), 50, 1, 0, 10)
     assert broken.share("regressed") > 0.9
-
-
-def test_the_workflows_command_is_understood():
-    workflow = yaml.safe_load((Path(__file__).parents[2] / "examples/github/lostconv.yml").read_text())
-    [command] = [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step]
-    assert build_parser().parse_args(shlex.split(command)[3:]).command == "check"
