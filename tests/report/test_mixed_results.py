@@ -78,7 +78,7 @@ def test_failed_runs_are_counted_and_retention_does_not_contradict_the_means(ove
     assert re.match(rf"math 100.0 50.0 {MINUS}50.0 \S+ to \S+ 50 ", rows[0])
     assert re.match(r"summary 2.5 10.0 \+7.5 \S+ to \S+ 400 ", rows[1])
     assert re.match(rf"mean of tasks 51.2 30.0 {MINUS}21.2 \S+ to \S+ \S left out", rows[2])
-    expect(section.locator(".note")).to_contain_text("It is 225% for mixed in SHARDED.")
+    expect(section.locator(".note")).to_contain_text("It is 225% in SHARDED.")
 
 
 def test_a_paired_score_agrees_with_the_list_that_it_leads_to(built, overview):

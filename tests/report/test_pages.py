@@ -218,7 +218,7 @@ def test_every_page_fits_a_phone_and_keeps_text_as_text(world, page):
         if name == "quality.html":
             expect(page.locator("#set-aside tbody td").nth(0)).to_have_text(MARKUP)
     assert [name for name, n in charts.items() if n] == [
-        f"{name}.html" for name in ("index", "causes", "experiments", "remedies", "recovery", "nightly")
+        f"{name}.html" for name in ("index", "experiments", "remedies", "recovery", "nightly")
     ]
     for link in links:
         file, _, results = link.partition("&")[0].partition("#")

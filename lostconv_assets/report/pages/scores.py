@@ -23,6 +23,10 @@ LEAD = (
     "the mean of their shares, without translation and any task whose FULL is 0. Its interval is the less "
     "exact, and is left out where the two disagree on whether the loss is clear."
 )
+WHY_UNLIKE = (
+    "The paper's measure, retention, averages each task's own share, so a task with a low FULL score can "
+    "sway it."
+)
 
 
 def _change(row: Row) -> Cell:
@@ -67,17 +71,26 @@ def scores(name: str, board: list[Row], cells: list[Row], basis: str) -> list[Bl
             *(Column(task, partial(show, each, task), group=each.upper()) for each, task in places),
         ]
     compared = settings[1:] if settings[0] == "full" else []
-    kept = [_retention(setting, is_shaded=not is_by_task) for setting in compared]
+    kept = [_retention(setting, is_by_task) for setting in compared]
+    unlike = _unlike_the_means(board, compared)
+    marked = (
+        f" A share marked * is not the ratio of the mean scores. {WHY_UNLIKE}"
+        if unlike and not is_by_task
+        else ""
+    )
     table = Table(
         name,
         title,
-        f"{LEAD} {basis}",
+        f"{LEAD}{marked} {basis}",
         [*columns, *([CHANGE] if "sharded" in compared else []), *kept, SIZE, UNSCORED],
         rows,
         data=[*cells, *means],
         has_legend=any(cell["retention"] is not None for cell in cells),
     )
-    return [table, *_unlike_the_means(board, compared)]
+    if not (unlike and is_by_task):
+        return [table]
+    lead = "The share of FULL kept is left out where it would seem to contradict the mean scores."
+    return [table, Note(f"{lead} {WHY_UNLIKE} It is {joined(unlike)}.")]
 
 
 def _fits_the_means(row: Row, setting: str) -> bool:
@@ -86,13 +99,16 @@ def _fits_the_means(row: Row, setting: str) -> bool:
     return figures["sharded_retention"] is None or Loss(row | figures).retention_fits_the_means
 
 
-def _retention(setting: str, is_shaded: bool) -> Column:
-    column = retention(setting, is_shaded)
+def _retention(setting: str, is_by_task: bool) -> Column:
+    """One that does not fit the means is left out where they stand beside it, and is marked elsewhere."""
+    column = retention(setting, is_shaded=not is_by_task)
 
     def show(row: Row) -> Cell:
-        if not _fits_the_means(row, setting):
-            return Cell(MISSING, "left out")
         cell = column.show(row)
+        if not _fits_the_means(row, setting):
+            if is_by_task:
+                return Cell(MISSING, "left out")
+            cell = replace(cell, text=f"{cell.text}*")
         # A ratio's interval is the less exact, and must not dispute that of the change.
         is_disputed = cell.aside and _side(row, f"{setting}_retention", 100) != _side(
             row, f"{setting}_change", 0
@@ -107,21 +123,13 @@ def _side(row: Row, key: str, level: float) -> int:
     return int(row[f"{key}_low"] > level) - int(row[f"{key}_high"] < level)
 
 
-def _unlike_the_means(board: list[Row], settings: list[str]) -> list[Block]:
-    found = [
-        f"{row[f'{setting}_retention']:.0f}% for {row['name']} in {setting.upper()}"
+def _unlike_the_means(board: list[Row], settings: list[str]) -> list[str]:
+    return [
+        f"{row[f'{setting}_retention']:.0f}% in {setting.upper()}"
         for row in board
         for setting in settings
         if not _fits_the_means(row, setting)
     ]
-    if not found:
-        return []
-    text = (
-        "The share of FULL kept is left out where it would seem to contradict the mean scores. It is the "
-        "paper's measure, retention, which averages each task's own share, so a task with a low FULL score "
-        f"can sway it. It is {joined(found, len(found))}."
-    )
-    return [Note(text)]
 
 
 def _task_row(task: str, cells: list[Row]) -> Row:
