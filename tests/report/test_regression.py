@@ -103,6 +103,7 @@ def test_from_the_overview_to_tonights_run_beside_the_baselines(home_of_nights, 
         ("2026-03-02", "nightly-2026-03-02", "regressed"),
     ]
     page.goto((report / "index.html").as_uri())
+    expect(page.locator(".answers strong").first).to_contain_text("desk regressed")
     alarm = page.locator(".answers li", has_text="This sample was begun on 2026-03-01")
     expect(alarm).to_contain_text("desk regressed in the last night, 2026-03-02.")
     expect(alarm).to_contain_text("from 97.5 in the baseline, desk, to 10.0")

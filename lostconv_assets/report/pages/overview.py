@@ -32,13 +32,14 @@ def pages(source: Source) -> Iterator[Page]:
     on_top = comparisons[: len(leading)]
     summary = [*(each.findings() for each in on_top), *_unmeasured(comparisons), *_notes(source, len(groups))]
     sections = [each.section(with_findings=each not in on_top) for each in comparisons]
-    losers = [*_losers(on_top, len(groups))]
+    nights = [*last_night(read_nights(source), "nightly.html")]
+    regressions = [each for each in nights if each.tone == "loss"]
     yield Page(
         "index.html",
         "How much is lost over several turns?",
         LEDE,
         [Section("summary", "", "", summary), *sections],
-        answers=[*losers[:1], *last_night(read_nights(source), "nightly.html"), *losers[1:]],
+        answers=[*regressions, *_losers(on_top, len(groups)), *nights[len(regressions) :]],
     )
 
 
@@ -75,7 +76,10 @@ def _losers(leading: list[Comparison], n_groups: int) -> Iterator[Answer]:
         )
         yield Answer("There are clear losses in other groups too.", detail, "loss")
     if n_groups and not leading:
-        yield Answer("No loss is measured yet.", "That takes scores in FULL and SHARDED, not all of them 0.")
+        yield Answer(
+            "The loss over several turns is not known yet.",
+            "It takes scores in both FULL and SHARDED, not all of them 0.",
+        )
 
 
 def _unmeasured(comparisons: list[Comparison]) -> Iterator[Block]:
