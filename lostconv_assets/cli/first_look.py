@@ -5,6 +5,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lostconv_assets.cli.terminal import out
+from lostconv_assets.instructions.sets import ABOUT_FIRST_LOOK
 from lostconv_assets.store.rows import fetch_rows
 from lostconv_assets.store.tables import Row
 from lostconv_assets.text import plain
@@ -37,12 +38,10 @@ EXAMPLE = """
 TURNS = "select user_message, reply from turns where conversation_id = ? order by turn"
 MOST_CHARACTERS = 160
 SHORT_ID = 12
-ABOUT = """\
+TERMS = """\
 FULL is the request in one message, CONCAT its pieces as a list, and SHARDED one piece a turn. Perf. is the \
 mean score. Apt. (aptitude) is the score of the best runs, and Unrel. (unreliability) how far the worst fall \
-below them. Pass^k is the chance that k runs all pass.
-The set first-look is model-written, and was chosen on SmolLM2-360M-Instruct's FULL results alone. It shows \
-the effect, and is no benchmark."""
+below them. Pass^k is the chance that k runs all pass."""
 NEXT = "Next, open every conversation in a report: lostconv report"
 
 
@@ -57,7 +56,7 @@ def print_example(warehouse: DuckDBPyConnection, scope: dict[str, object]) -> No
 
 
 def print_what_next() -> None:
-    out.print(f"\n{ABOUT}")
+    out.print(f"\n{TERMS}\n{ABOUT_FIRST_LOOK}")
     out.print(f"\n{NEXT}", style="bold")
 
 

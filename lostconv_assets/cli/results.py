@@ -97,7 +97,7 @@ def _print_arm(
         for loss in (each for each in map(Loss, overall) if each.tone != "none"):
             whose = "With the plain user, it" if with_personas else "It"
             out.print(f"\n{whose} {loss.claim}", style="bold")
-            out.print(loss.certainty)
+            out.print(*filter(None, [loss.certainty, loss.owed_to_wording]), sep="\n")
         if name == FIRST_LOOK:
             hashes = [each.instruction.instruction_hash for each in chain(*plan.instructions.values())]
             scope = {"conditions": filters["conditions"], "instructions": hashes, "set": name}

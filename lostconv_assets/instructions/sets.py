@@ -23,6 +23,10 @@ Origin = Literal["released", "starter", "first-look", "multichallenge", "custom"
 STARTER_FOLDER = Path(__file__).parent / "starter"
 FIRST_LOOK: Final = "first-look"
 FIRST_LOOK_FOLDER = Path(__file__).parent / "first_look"
+ABOUT_FIRST_LOOK = (
+    "The set first-look is model-written, and was chosen on SmolLM2-360M-Instruct's FULL results alone. It "
+    "is a demonstration, and no benchmark."
+)
 RELEASED = Download(
     url="https://raw.githubusercontent.com/microsoft/lost_in_conversation/"
     "c865793fe34a929d316119b0451d01bd9183bcfd/data/sharded_instructions_600.json",

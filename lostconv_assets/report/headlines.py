@@ -31,7 +31,8 @@ def finding(row: Row, link: str) -> Finding:
         return Finding(row["name"], claim, certainty, _basis(row), MISSING, "none", bars, link)
     loss, change = Loss(row), shown_change(row)
     headline = number(change, "+.1f" if change else ".1f")
-    return Finding(row["name"], loss.claim, loss.certainty, _basis(row), headline, loss.tone, bars, link)
+    certainty = " ".join(filter(None, [loss.certainty, loss.owed_to_wording]))
+    return Finding(row["name"], loss.claim, certainty, _basis(row), headline, loss.tone, bars, link)
 
 
 def who_loses_most(rows: Sequence[Row], where: str) -> Answer:

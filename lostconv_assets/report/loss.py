@@ -63,18 +63,30 @@ class Loss:
     @property
     def certainty(self) -> str:
         n = self.row["n_instructions"]
+        doubt = "That may be chance" if round(self.change, 1) else "A difference is not ruled out"
         if self.limits is None:
-            return f"That may be chance. {TOO_FEW}, and this rests on {n}."
+            return f"{doubt}. {TOO_FEW}, and this rests on {n}."
         low, high = self.limits
         if self.tone == "unsure":
             return (
-                f"That may be chance: on {n:,} instructions, the 95% interval runs from a loss of "
+                f"{doubt}: on {n:,} instructions, the 95% interval runs from a loss of "
                 f"{abs(low):.1f} points to a gain of {abs(high):.1f}."
             )
         least, most = sorted((abs(low), abs(high)))
         return (
             f"The {self.tone} is clear: on {n:,} instructions, its 95% interval is {least:.1f} to {most:.1f} "
             "points."
+        )
+
+    @property
+    def owed_to_wording(self) -> str | None:
+        """Said where CONCAT, which has the words of SHARDED and one turn, is clearly below FULL too."""
+        high = self.row["concat_change_high"]
+        if self.tone != "loss" or high is None or high >= 0:
+            return None
+        return (
+            f"Given the same pieces in one message it scores {self.row['concat_performance']:.1f}, so their "
+            "wording costs points too."
         )
 
     @property
@@ -95,17 +107,8 @@ class Loss:
             return None
         omitted = f", leaving out {', '.join(left_out)}" if left_out else ""
         if self.retention_fits_the_means:
-            return f"SHARDED keeps {retention:.0f}% of FULL{self._retention_interval}{omitted}."
+            return f"SHARDED keeps {retention:.0f}% of FULL{omitted}."
         return (
             f"The paper's measure, retention, is {retention:.0f}%{omitted}. It is not the ratio of these "
             "means: it averages each task's own ratio, so a task with a low FULL score can sway it."
         )
-
-    @property
-    def _retention_interval(self) -> str:
-        low, high = self.row["sharded_retention_low"], self.row["sharded_retention_high"]
-        # A ratio's interval is the less exact, and must not dispute the verdict on the change.
-        tone = "loss" if high < 100 else "gain" if low > 100 else "unsure"
-        if self.limits is None or high > WIDEST_RATIO or tone != self.tone:
-            return ""
-        return f" (95% interval {low:.0f} to {high:.0f})"

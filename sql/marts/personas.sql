@@ -125,7 +125,7 @@ comment on column personas.gap_change is
 comment on column personas.gap_change_low is 'The lower limit of its 95% interval, paired by instruction.';
 comment on column personas.gap_change_high is 'The upper limit of its 95% interval, paired by instruction.';
 comment on column personas.unreliability_change is
-    'The persona''s unreliability minus the plain user''s, over instructions with equal runs, two or more.';
+    'The persona''s unreliability minus the plain user''s, with each instruction cut to equal runs, two or more.';
 comment on column personas.n_instructions is
     'Instructions that the figures rest on: those with a score in this setting and in FULL, on both sides.';
 comment on column personas.n_instructions_left_out is 'Instructions that lack one of those scores.';

@@ -153,7 +153,7 @@ comment on column remedies.gap_closed_low is
 comment on column remedies.gap_closed_high is
     'The upper limit of its paired 95% interval; null where the gap itself may be 0.';
 comment on column remedies.plain_unreliability is
-    'Unreliability without the remedy, over instructions with equal runs, two or more, on both sides.';
+    'Unreliability without the remedy, with each instruction cut to equal runs, two or more, on both sides.';
 comment on column remedies.remedy_unreliability is
     'Unreliability with the remedy, over the same instructions.';
 comment on column remedies.unreliability_change is

@@ -38,33 +38,54 @@ worded as (
     join turns using (conversation_id)
     where graded.persona is not null and graded.status = 'completed' and turns.turn <= graded.n_turns
     group by all
+),
+
+paired as (
+    select
+        own.evaluation_id,
+        own.instruction_set,
+        own.instruction_hash,
+        own.task,
+        own.setting,
+        own.condition_id,
+        own.grading_id,
+        own.n_runs,
+        own.n_failed,
+        own.n_unfinished,
+        own.performance,
+        own.full_performance,
+        plain.performance as plain_performance,
+        plain.full_performance as plain_full_performance,
+        own.performance + own.full_performance + plain.performance + plain.full_performance is not null
+            as is_compared,
+        plain.condition_id as plain_condition_id,
+        coalesce(worded.n_user_turns, 0) as n_user_turns,
+        coalesce(worded.n_user_fallbacks, 0) as n_user_fallbacks
+    from with_full as own
+    left join worded using (condition_id, grading_id, instruction_set, instruction_hash)
+    left join with_full as plain
+        on (plain.protocol_id, plain.assistant_id, plain.remedy_key, plain.setting, plain.grading_id)
+        = (own.plain_protocol_id, own.assistant_id, own.remedy_key, own.setting, own.grading_id)
+        and (plain.instruction_set, plain.instruction_hash) = (own.instruction_set, own.instruction_hash)
+    where own.plain_protocol_id is not null and own.is_multi_turn
+),
+
+at_equal_runs as (
+    select
+        evaluation_id,
+        paired.condition_id,
+        grading_id,
+        instruction_set,
+        instruction_hash,
+        unreliability_of(own.score) as unreliability,
+        unreliability_of(plain.score) as plain_unreliability
+    from paired
+    join stg_numbered_runs as own using (condition_id, grading_id, instruction_set, instruction_hash)
+    join stg_numbered_runs as plain using (grading_id, instruction_set, instruction_hash, run_number)
+    where plain.condition_id = plain_condition_id
+    group by all
 )
 
-select
-    own.evaluation_id,
-    own.instruction_set,
-    own.instruction_hash,
-    own.task,
-    own.setting,
-    own.condition_id,
-    own.grading_id,
-    own.n_runs,
-    own.n_failed,
-    own.n_unfinished,
-    own.performance,
-    own.full_performance,
-    plain.performance as plain_performance,
-    plain.full_performance as plain_full_performance,
-    own.performance + own.full_performance + plain.performance + plain.full_performance is not null
-        as is_compared,
-    if(plain.n_runs = own.n_runs, own.unreliability, null) as unreliability,
-    if(plain.n_runs = own.n_runs, plain.unreliability, null) as plain_unreliability,
-    coalesce(worded.n_user_turns, 0) as n_user_turns,
-    coalesce(worded.n_user_fallbacks, 0) as n_user_fallbacks
-from with_full as own
-left join worded using (condition_id, grading_id, instruction_set, instruction_hash)
-left join with_full as plain
-    on (plain.protocol_id, plain.assistant_id, plain.remedy_key, plain.setting, plain.grading_id)
-    = (own.plain_protocol_id, own.assistant_id, own.remedy_key, own.setting, own.grading_id)
-    and (plain.instruction_set, plain.instruction_hash) = (own.instruction_set, own.instruction_hash)
-where own.plain_protocol_id is not null and own.is_multi_turn;
+select *
+from paired
+left join at_equal_runs using (evaluation_id, condition_id, grading_id, instruction_set, instruction_hash);

@@ -66,6 +66,22 @@ results as (
     join compared using (condition_id, grading_id)
     left join spending using (condition_id, grading_id, instruction_set, instruction_hash)
     left join rewritten using (condition_id, grading_id, instruction_set, instruction_hash)
+),
+
+at_equal_runs as (
+    select
+        triples.evaluation_id,
+        triples.condition_id,
+        triples.grading_id,
+        instruction_set,
+        instruction_hash,
+        unreliability_of(plain.score) as plain_unreliability,
+        unreliability_of(remedied.score) as unreliability
+    from triples
+    join stg_numbered_runs as remedied using (condition_id, grading_id)
+    join stg_numbered_runs as plain using (grading_id, instruction_set, instruction_hash, run_number)
+    where plain.condition_id = plain_condition_id
+    group by all
 )
 
 select
@@ -82,14 +98,15 @@ select
     in_full.performance as full_performance,
     plain.performance as plain_performance,
     remedied.performance,
-    if(plain.n_runs = remedied.n_runs, plain.unreliability, null) as plain_unreliability,
-    if(plain.n_runs = remedied.n_runs, remedied.unreliability, null) as unreliability,
+    at_equal_runs.plain_unreliability,
+    at_equal_runs.unreliability,
     plain.tokens as plain_tokens,
     remedied.tokens,
     plain.cost_usd as plain_cost_usd,
     remedied.cost_usd
 from triples
 join results as remedied using (condition_id, grading_id)
+left join at_equal_runs using (evaluation_id, condition_id, grading_id, instruction_set, instruction_hash)
 left join results as plain
     on (plain.condition_id, plain.grading_id, plain.instruction_set, plain.instruction_hash)
     = (plain_condition_id, triples.grading_id, remedied.instruction_set, remedied.instruction_hash)

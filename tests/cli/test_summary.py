@@ -50,6 +50,7 @@ def test_the_paired_difference_leads_with_its_interval(lostconv):
         f"The loss is clear: on 10 instructions, its 95% interval is {-high:.1f} to {-low:.1f} points."
     )
     assert re.search(r"FULL +10 x 1 +100.0 +\d+-100 ", "\n".join(rest))
+    assert not any("wording" in line for line in rest)
 
 
 def test_too_few_instructions_get_no_interval(lostconv):
@@ -62,7 +63,15 @@ def test_too_few_instructions_get_no_interval(lostconv):
 def test_a_model_that_keeps_up_is_not_said_to_lose(lostconv):
     printed = printed_for(lostconv, 10, adds_up)
     assert "It scores 100.0, whether a request comes in one message or over several turns." in printed
-    assert "That may be chance: on 10 instructions" in printed
+    assert "A difference is not ruled out: on 10 instructions" in printed
+
+
+def test_a_loss_that_concat_shares_is_not_laid_to_the_turns_alone(lostconv):
+    def respond(request):
+        is_whole = "red apples and" in request.messages[-1]["content"]
+        return adds_up(request) if is_whole else "The answer is 1."
+
+    assert "in one message it scores 0.0, so their wording costs" in printed_for(lostconv, 10, respond)
 
 
 def test_retention_is_explained_where_a_task_near_0_sways_it(home):

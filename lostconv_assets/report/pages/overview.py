@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lostconv_assets.instructions.sets import ABOUT_FIRST_LOOK, FIRST_LOOK
 from lostconv_assets.report.blocks import Answer, Block, Empty, Findings, Note, Page, Section
 from lostconv_assets.report.headlines import finding, is_measured, shown_change, who_loses_most
 from lostconv_assets.report.loss import Loss
@@ -15,7 +16,7 @@ from lostconv_assets.store.tables import Row
 
 LEDE = (
     "Each request is put to a model in two ways: whole, in one message, and a piece at a time, as people "
-    "do in a chat. The facts are the same, so any score that is lost is lost to the conversation."
+    "do in a chat. The facts are the same both times."
 )
 TABLES = ("leaderboard_tasks", "score_ranges", "paper_comparison")
 MOST_GROUPS_NAMED = 3
@@ -60,6 +61,8 @@ def _groups(board: list[Row]) -> tuple[list[list[Row]], list[list[Row]]]:
 def _losers(leading: list[Comparison], n_groups: int) -> Iterator[Answer]:
     """For the first group, and for further ones that rank several models."""
     ranking = [each for each in leading if each is leading[0] or len(each.measured) > 1]
+    if len(leading) == 1 and len(leading[0].measured) == 1:
+        return  # its finding, just below, says it all
     for each in ranking[:MOST_GROUPS_NAMED]:
         where = f" in group {each.place} ({set_name(each.rows[0])})" if n_groups > 1 else ""
         yield who_loses_most(each.measured, where)
@@ -103,6 +106,8 @@ def _notes(source: Source, n_groups: int) -> Iterator[Block]:
             f"There are {n_groups} groups, which differ in instructions, prompts, user or grading. "
             "Compare models only within one."
         )
+    if any(row["instruction_set"] == FIRST_LOOK for row in source.leaderboard):
+        yield Note(ABOUT_FIRST_LOOK)
     with_tools = source.by_result("tool_use")
     for each in source.subjects:
         if any(row["result_id"] in with_tools for row in each["results"]):
