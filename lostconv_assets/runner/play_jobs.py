@@ -11,6 +11,7 @@ from lostconv_assets.conversation.confirmation import ended_by_its_fault
 from lostconv_assets.conversation.episode import Episode
 from lostconv_assets.dialogue import Halt
 from lostconv_assets.errors import Fault, RunStopped, SessionLost, Unreadable
+from lostconv_assets.grading.conclusion import STATUS_BY_HALT_REASON
 from lostconv_assets.grading.grader import Grader
 from lostconv_assets.records import Instruction
 from lostconv_assets.runner.caller import Client
@@ -135,7 +136,9 @@ class ChunkInPlay:
         after = replace(after, grades={})
         self._is_changed |= after != self._stored.get(key)
         self._stored[key] = after
-        self._tally.advance(1)
+        # A stop passes through all that is left, which must not fill the bar.
+        if not after.halt or after.halt.reason in STATUS_BY_HALT_REASON:
+            self._tally.advance(1)
 
     async def _played(
         self, start: StoredConversation, grader: Grader, session_number: int

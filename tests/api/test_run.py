@@ -87,6 +87,17 @@ def test_results_hold_this_runs_models_and_say_when_the_budget_cut_them_short(no
     assert set(whole.conversations["model"]) == set(whole.metrics["model"]) == {"priced"}
 
 
+def test_the_bar_does_not_count_what_a_stop_left_unfinished(no_dagster, capsys):
+    with Provider(adds_up) as priced:
+        configure(PRICED, priced=priced)
+        short = api.run(models="priced", snapshot="may", instructions=write_sums(), runs=1, budget=0.03)
+
+    n_done = short.conversations.filter(status="completed").height
+    *_, last_bar = (line for line in capsys.readouterr().err.splitlines() if line.startswith("priced@may ["))
+    assert 0 < n_done < 6
+    assert last_bar.endswith(f"] {n_done} of 6 conversations")
+
+
 def test_an_interrupt_saves_the_calls_in_flight_and_stops(no_dagster):
     async def interrupts(request):
         if len(provider.requests) == 2:
