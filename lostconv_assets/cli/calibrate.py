@@ -64,7 +64,7 @@ def calibrate(
     elif len(names) == 2 and not (labels or columns or new_sheet):
         with _judged(names, task, instructions) as (first, second):
             findings = against_judge(first, second)
-        keep(Home.from_environment(), findings)
+            keep(Home.from_environment(), findings, first, second)
     else:
         raise InputError(USAGE)
     if output_format == "json":
@@ -93,9 +93,10 @@ def _against_labels(names: list[str], sheet: str) -> Findings:
     if names:
         with _judged(names, sample.task, sample.instruction_set) as (other,):
             findings = against_person(sample, labelled, other)
+            keep(home, findings, other, sample=sample)
     else:
         findings = against_person(sample, labelled)
-    keep(home, findings, sample.sample_id)
+        keep(home, findings, sample=sample)
     return findings
 
 

@@ -13,6 +13,8 @@ from lostconv_assets.report.wording import counted
 from lostconv_assets.store.tables import Row
 
 LAST_FIFTH = 5
+WEAKEST = 0.05
+"""A sign of less strength does not count."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,20 @@ class Sign:
     strength: float | None = None
     """None where there is nothing to hold the figures against."""
 
+    @property
+    def rank(self) -> tuple[int, float]:
+        """One that cannot be weighed comes after those that count, and before those that do not."""
+        return (1, 0) if self.strength is None else (2 if self.strength >= WEAKEST else 0, self.strength)
+
 
 def strongest(rows: Sequence[Row], read: Callable[[list[Row]], Sign | None]) -> Sign | None:
     """Reads each task's rows apart, since tasks differ too much to pool, and takes the clearest."""
     signs = {same[0]["task"]: sign for same in grouped(rows, "task") if (sign := read(same))}
     if not signs:
         return None
-    task, sign = max(signs.items(), key=lambda each: -1 if each[1].strength is None else each[1].strength)
-    where = f" That is on {task}, the clearest of {len(signs)} tasks." if len(signs) > 1 else ""
+    task, sign = max(signs.items(), key=lambda each: each[1].rank)
+    which = "one" if sign.strength is None else "the clearest"
+    where = f" That is on {task}, {which} of {len(signs)} tasks." if len(signs) > 1 else ""
     return replace(sign, sentence=sign.sentence + where)
 
 
@@ -42,9 +50,8 @@ def premature(fifths: list[Row], full: float | None) -> Sign | None:
         return None
     n_early, n_all = (sum(row["n_conversations"] for row in rows) for rows in (early, placed))
     if not early:
-        return Sign(
-            f"waits for the last fifth of the shards in all {n_all:,} conversations that it answers.", 0
-        )
+        answered = counted(n_all, "conversation")
+        return Sign(f"always waits for the last fifth of the shards, in {answered} with an answer.", 0)
     score = fmean([row["performance"] for row in early], [row["n_conversations"] for row in early])
     habit = "answers before the last fifth of the shards"
     return _of_a_habit(habit, n_early, n_all, score, late[0]["performance"] if late else None, full)
@@ -84,9 +91,8 @@ def middle(citations: list[Row]) -> Sign | None:
     )
     even = 100 * (last - 2) / last
     return Sign(
-        f"gives the middle turns {share:.0f}% of the citations in its last summary, where an even "
-        "share would "
-        f"be {even:.0f}%.",
+        f"gives the middle turns {share:.0f}% of the citations in its last summary, where an even share "
+        f"would be {even:.0f}%.",
         max(0, 1 - share / even),
     )
 
@@ -122,14 +128,15 @@ def _of_a_habit(
     habit: str, n_with: int, n_all: int, score: float, otherwise: float | None, full: float | None
 ) -> Sign:
     sentence = f"{habit} in {n_with:,} of {counted(n_all, 'conversation')}. Those score {score:.1f}"
+    lost = _share_lost(score, otherwise, full)
     if otherwise is None:
         sentence += (
-            _in_full(full, ", against") + ". It never waits, so nothing shows whether waiting would help"
+            f"{_in_full(full, ', against')}. It never waits, so nothing shows whether waiting would help."
         )
-    else:
-        sentence += f", against {otherwise:.1f} for the others{_in_full(full, ' and')}"
-    lost = _share_lost(score, otherwise, full)
-    return Sign(f"{sentence}.", None if lost is None else lost * n_with / n_all)
+        # That can rule the habit out, if nothing is lost, but cannot put a loss down to it.
+        return Sign(sentence, lost if lost is not None and lost < WEAKEST else None)
+    sentence += f", against {otherwise:.1f} for the others{_in_full(full, ' and')}."
+    return Sign(sentence, None if lost is None else lost * n_with / n_all)
 
 
 def _share_lost(score: float, without: float | None, full: float | None) -> float | None:

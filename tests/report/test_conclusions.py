@@ -9,6 +9,8 @@ from lostconv_assets.report.blocks import Chart
 from lostconv_assets.report.export_folder import ExportFolder
 from lostconv_assets.report.headlines import who_loses_most
 from lostconv_assets.report.nights import last_night
+from lostconv_assets.report.pages import causes, personas
+from lostconv_assets.report.pages.analysed import Cause
 from lostconv_assets.report.snapshot_order import in_order
 from lostconv_assets.report.wording import file_name
 
@@ -99,6 +101,31 @@ def test_early_answers_count_only_for_what_waiting_would_have_won(late_score, fu
     sign = signs.premature(fifths, full)
     assert sign.strength == strength
     assert f"10 of 20 conversations. Those score 20.0, against {late_score}.0 for the others" in sign.sentence
+
+
+@pytest.mark.parametrize(
+    ("score", "other_strength", "claim"),
+    [
+        (20, 0.1, "For m, the cause with the most evidence is another."),
+        (20, 0.01, "No cause can be singled out for m."),
+        (80, 0.01, "None of the measured causes sets m far apart from FULL."),
+    ],
+)
+def test_a_model_that_never_waits_gives_no_evidence_on_waiting(score, other_strength, claim):
+    never_waits = signs.premature([{"fifth": 1, "n_conversations": 20, "performance": score}], 80)
+    found = [Cause("haste", None, never_waits), Cause("another", None, signs.Sign("errs.", other_strength))]
+    answer = causes._answer("m", sorted(found, key=causes._evidence, reverse=True), loses_nothing=False)
+    assert answer.claim == claim
+    assert ("cannot weigh haste" in answer.detail) == (score < 80)
+
+
+def test_a_persona_with_a_clear_loss_is_not_hidden_by_a_larger_one_that_may_be_chance():
+    rows = [
+        {"name": name, "gap_change": gap, "gap_change_low": low, "gap_change_high": 70, "n_instructions": 20}
+        for name, gap, low in (("noisy", 30, -10), ("steady", 20, 5))
+    ]
+    (answer,) = personas._hardest("m", rows)
+    assert answer.claim == "m clearly loses more with the persona steady."
 
 
 def test_the_middle_turns_are_held_against_an_even_share():

@@ -3,15 +3,20 @@
 import csv
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from lostconv_assets.cli.main import main
+from lostconv_assets.home import Home
 from lostconv_assets.report import site
 from lostconv_assets.report.pages import blame, causes, quality
-from lostconv_assets.store.warehouse import publish
+from lostconv_assets.report.pages.judge import Judges
+from lostconv_assets.report.source import Source
+from lostconv_assets.store import tables
+from lostconv_assets.store.warehouse import open_warehouse, publish
 from tests.support import derailing, habits, judged, nights, stand_ins
 from tests.support.provider import Provider
 from tests.support.stored_results import read
@@ -84,13 +89,18 @@ def test_from_blame_to_the_decisive_turn(world, page):
 
 def test_each_cause_opens_with_a_sentence_and_the_strongest_comes_first(world, page):
     open_causes(page, world[1], "swelling")
-    expect(page.locator(".answers strong")).to_contain_text("the most evidence is answers that swell")
+    expect(page.locator(".answers strong")).to_contain_text("there is no loss to explain")
     assert page.locator("section:has(.conclusion)").evaluate_all("all => all.map(each => each.id)") == [
         *("bloat", "lost-criteria", "premature"),
         *("middle", "verbosity"),  # which are not measured
     ]
     for conclusion in page.locator(".conclusion").all_inner_texts():
         assert "swelling" in conclusion
+
+
+def test_a_model_that_loses_is_not_said_to_lose_nothing(world, page):
+    open_causes(page, world[1], "derailed")
+    expect(page.locator(".answers strong")).to_contain_text("cause")
 
 
 def test_the_length_of_a_number_is_not_charted(world, page):
@@ -110,3 +120,29 @@ def test_the_calibration_is_shown_and_leads_to_the_verdicts_in_dispute(world, pa
     page.get_by_text("Where they differ").click()
     page.get_by_role("link", name="note-Ada").click()
     expect(page.locator("main")).to_contain_text("It has the name.")
+
+
+def test_a_calibration_counts_only_while_its_verdicts_stand(world, tmp_path, monkeypatch):
+    home = Home(shutil.copytree(world[0].root, tmp_path / "home"))
+    monkeypatch.setenv("LOSTCONV_HOME", str(home.root))
+
+    def claims():
+        with open_warehouse(home) as warehouse:
+            return " ".join(each.claim for each in Judges(Source(warehouse, home)).answers())
+
+    unchecked = (
+        "Some grading is not checked against a person's labels in this home: hosted_vllm/lenient on rubric."
+    )
+    assert main(["forget", "tested"]) == 0
+    assert claims() == unchecked
+    assert main(["forget", "--undo", "tested"]) == 0
+    assert "agrees with your labels" in claims()
+    assert unchecked not in claims()
+
+    for path in tables.SCORES.files(home):  # as a judge of the same name that now passes nothing
+        rows = tables.SCORES.read(path)
+        for criterion in (each for row in rows for each in row["criteria"] or []):
+            criterion["verdict"] = "not met"
+        tables.SCORES.write(path, rows)
+    publish(home)
+    assert claims() == unchecked

@@ -36,6 +36,7 @@ def built(tmp_path_factory):
     store(home, "mixed", "summary", dict.fromkeys(TWELVE, (2.5, 2.5)), dict.fromkeys(TWELVE, (7.5, 12.5)))
     store_results(home, dict.fromkeys(range(50), (100,)), "half-run", sets=["large"])
     store(home, "small", "math", {"a": [100]}, {"a": [0]}, sets=["tiny"])
+    store_results(home, {"a": [0]}, "small", setting="sharded-2", sets=["alone"])
     for step, score in (("1000", 50), ("200", 0), ("5k", 100)):
         store(home, f"at{step}", "math", won, dict.fromkeys(TWELVE, (score,)), sets=["few"])
         rename(home, f"at{step}", model="tuned", snapshot=f"step-{step}")
@@ -99,6 +100,12 @@ def test_ranges_are_cut_to_the_runs_that_both_settings_have(built):
         "select setting, unreliability, n_instructions, runs_max from score_ranges where model = "
         "'mixed' order by 1",
     ) == [("full", 0, 24, 2), ("sharded", (80 + 4) / 2, 24, 2)]
+
+
+def test_a_step_of_gradual_sharding_that_was_run_alone_is_no_trend(built, page):
+    assert read(built[0], "select setting from gradual_sharding") == [("sharded-2",)]
+    page.goto((built[1] / "experiments.html").as_uri())
+    expect(page.locator("#gradual .empty")).to_contain_text("cut in several ways")
 
 
 def test_snapshots_are_in_their_order_and_only_like_with_like(built, overview):

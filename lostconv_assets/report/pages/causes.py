@@ -7,7 +7,9 @@ from lostconv_assets.report import glossary
 from lostconv_assets.report.blocks import Answer, Empty, Note, Page, Section
 from lostconv_assets.report.pages import criteria, four_causes, habits, tool_use
 from lostconv_assets.report.pages.analysed import Analysed, Cause
+from lostconv_assets.report.signs import WEAKEST
 from lostconv_assets.report.source import Source
+from lostconv_assets.report.wording import joined
 from lostconv_assets.store.tables import Row
 
 TITLE = "Why does it get lost?"
@@ -16,7 +18,6 @@ LEDE = (
     "FULL, where it gets the whole request at once. The figures show what goes with a low score, not what "
     "brings it about. They have no intervals, so read the counts beside them."
 )
-WEAKEST_SIGN = 0.05
 BY_RESULT = (
     *("premature_attempts", "answer_bloat", "lost_middle_turns", "verbosity"),
     *("asking_before_answering", "assumptions", "reliance_on_attempts", "reply_lengths"),
@@ -46,11 +47,12 @@ def pages(source: Source) -> Iterator[Page]:
     files = [*map(file_of, subjects)]
     choices = [(file, each["name"]) for file, each in zip(files, subjects, strict=True)]
     for place, (file, subject) in enumerate(zip(files, subjects, strict=True)):
-        full_scores = _full_scores(subject["results"]) | _full_scores(by_task.get(subject["subject_id"], []))
+        paired = by_task.get(subject["subject_id"], [])
+        full_scores = _full_scores(subject["results"]) | _full_scores(paired)
         analysed = Analysed(subject, tables, place < MOST_CHARTED, full_scores)
         causes = sorted(_causes(analysed), key=_evidence, reverse=True)
         sections = [*_sections(analysed, causes, drops.get(subject["subject_id"], []))]
-        answers = [_answer(subject["name"], causes)]
+        answers = [_answer(subject["name"], causes, _loses_nothing(paired, analysed.main_setting))]
         yield Page(file, TITLE, LEDE, sections, answers, tab="causes.html", choices=choices, is_tab=not place)
 
 
@@ -78,23 +80,32 @@ def _has_text(analysed: Analysed) -> bool:
     )
 
 
-def _evidence(cause: Cause) -> float:
-    """Those that are not measured come last, after those with nothing to hold their figures against."""
-    if cause.sign is None:
-        return -2
-    return -1 if cause.sign.strength is None else cause.sign.strength
+def _evidence(cause: Cause) -> tuple[int, float]:
+    """Those that are not measured come last."""
+    return cause.sign.rank if cause.sign else (-1, 0)
 
 
-def _answer(name: str, causes: list[Cause]) -> Answer:
-    first = causes[0] if causes else None
-    if first is None or first.sign is None or first.sign.strength is None:
-        return Answer(
-            f"No cause can be held against FULL for {name} yet.", "Each section says what it lacks."
-        )
-    if first.sign.strength < WEAKEST_SIGN:
+def _loses_nothing(by_task: list[Row], setting: str) -> bool:
+    changes = [row["change"] for row in by_task if row["setting"] == setting and row["change"] is not None]
+    return bool(changes) and min(changes) >= 0
+
+
+def _answer(name: str, causes: list[Cause], loses_nothing: bool) -> Answer:
+    """`causes` come in the order of their evidence."""
+    if loses_nothing:
+        return Answer(f"{name} scores no lower in SHARDED than in FULL, so there is no loss to explain.")
+    signs = {cause.name: cause.sign for cause in causes if cause.sign}
+    unweighed = [cause for cause, sign in signs.items() if sign.strength is None]
+    rest = f"The figures cannot weigh {joined(unweighed, len(unweighed))}." if unweighed else ""
+    for cause, sign in signs.items():
+        if sign.strength is None:
+            return Answer(f"No cause can be singled out for {name}.", f"It {sign.sentence} {rest}", "unsure")
+        if sign.strength >= WEAKEST:
+            claim = f"For {name}, the cause with the most evidence is {cause}."
+            return Answer(claim, f"It {sign.sentence} {rest}".strip(), "loss")
+    if signs:
         return Answer(f"None of the measured causes sets {name} far apart from FULL.")
-    claim = f"For {name}, the cause with the most evidence is {first.name}."
-    return Answer(claim, f"It {first.sign.sentence}", "loss")
+    return Answer(f"No cause is measured for {name} yet.", "Each section says what it lacks.")
 
 
 def _sections(analysed: Analysed, causes: list[Cause], drops: list[Row]) -> Iterator[Section]:

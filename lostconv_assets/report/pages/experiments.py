@@ -26,7 +26,7 @@ from lostconv_assets.report.source import (
     results_of,
     setting_order,
 )
-from lostconv_assets.report.wording import counted, file_name, provenance, too_few
+from lostconv_assets.report.wording import counted, file_name, joined, provenance, too_few
 from lostconv_assets.store.tables import Row
 
 SPREAD = [figure("Aptitude", "aptitude"), figure("Unreliability", "unreliability")]
@@ -46,7 +46,7 @@ def pages(source: Source) -> Iterator[Page]:
             "How many turns does it take?",
             "The same facts are cut into more and more shards. In the paper, the damage starts at two.",
             [block for each in steps for block in _gradual(*each)]
-            or [_empty("No run cuts the same instructions in several ways.", "gradual")],
+            or [_empty("No model has scores for the same instructions, cut in several ways.", "gradual")],
         ),
         Section(
             "temperature",
@@ -93,16 +93,17 @@ def _steps(source: Source) -> Iterator[tuple[str, list[Row]]]:
     """Each model's name, with its rows of `gradual_sharding`."""
     steps = source.by_subject("gradual_sharding")
     for subject in source.subjects:
-        if rows := [
+        rows = [
             row | {"results": results_behind(row, subject)} for row in steps.get(subject["subject_id"], [])
-        ]:
+        ]
+        if len(rows) > 1:  # a step that was run alone has nothing to be set against
             yield subject["name"], _linked(sorted(rows, key=lambda row: setting_order(row["setting"])))
 
 
 def _first_cut(model: str, rows: list[Row]) -> Answer:
     first, *between, last = (f"{row['performance']:.1f} in {row['setting'].upper()}" for row in rows)
     claim = f"As the facts are cut into more turns, {model} goes from {first} to {last}."
-    detail = f"At the first step it scores {between[0]}. " if between else ""
+    detail = f"On the way it scores {joined(between)}. " if between else ""
     detail += f"That is on {counted(rows[0]['n_instructions'], 'instruction')}."
     return Answer(claim, detail, "none", "#gradual", "See each step")
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from lostconv_assets.errors import LostconvError
-from lostconv_assets.regression.calibration.kept import Calibration, calibration_files
+from lostconv_assets.regression.calibration.findings import Findings
+from lostconv_assets.regression.calibration.kept import Calibration, calibration_files, judge_in
 from lostconv_assets.regression.calibration.statistics import Estimate
 from lostconv_assets.report import glossary
 from lostconv_assets.report.blocks import Answer, Block, Cell, Column, Empty, Note, Section, Table
@@ -25,41 +26,59 @@ MOST_DISAGREEMENTS = 50
 class Judges:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._names = sorted({row["judge"] for row in source.results if row["judge"] and row["n_completed"]})
+        self._judged = [
+            row for row in source.results if row["judge"] and row["n_completed"] and not row["is_superseded"]
+        ]
         self._calibrations: list[Calibration] = []
-        self._faults: list[Block] = []
+        self._checked: set[str] = set()
+        """The gradings that a person's labels were held against."""
+        self._notes: list[Block] = []
         for path in calibration_files(source.home):
             try:
-                self._calibrations.append(Calibration.read(path))
+                self._add(Calibration.read(path))
             except LostconvError as error:
-                self._faults.append(Note(str(error)))
+                self._notes.append(Note(str(error)))
         self._calibrations.sort(key=lambda each: each.made_at, reverse=True)
 
+    def _add(self, calibration: Calibration) -> None:
+        findings, gradings = (
+            calibration.findings,
+            [b.gradings(self._source.warehouse) for b in calibration.bases],
+        )
+        if not all(gradings):
+            self._notes.append(
+                Note(
+                    f"The calibration of {calibration.made_at.date()}, {_raters(findings)}, is left out: "
+                    "verdicts that it rests on have since been changed or forgotten."
+                )
+            )
+            return
+        self._calibrations.append(calibration)
+        if _has_labels(findings):
+            self._checked.update(*gradings)
+
     def answers(self) -> Iterator[Answer]:
-        with_labels = [each for each in self._calibrations if each.findings.kind == "person"]
-        measured = [each for each in with_labels if each.findings.agreement]
-        for each in measured:
+        for each in (each for each in self._calibrations if _has_labels(each.findings)):
             row, findings = _row(each), each.findings
             limits = interval(row, "agreement")
-            detail = f"That rests on {counted(findings.n_pairs, 'label')}"
+            detail = f"It rests on {counted(findings.n_pairs, 'label')}"
             detail += f" (95% interval {limits})." if limits else ", of too few instructions for an interval."
-            judge, agreement = _short(findings.judged), row["agreement"]
-            claim = f"The judge {judge} agrees with your labels on {agreement:.0f}% of its verdicts."
+            judge, _, where = findings.judged.partition(", ")
+            claim = f"The judge {judge} agrees with your labels on {row['agreement']:.0f}% of its verdicts."
+            detail = f"That is {where}. {detail}"
             yield Answer(claim, detail + _bias(row), "none", "#judge", "See the calibration")
-        checked = {_short(each.findings.judged) for each in measured}
-        if unchecked := [name for name in self._names if name not in checked]:
-            claim = (
-                f"No person's labels have checked the judge{'s' * (len(unchecked) > 1)} {joined(unchecked)}."
-            )
-            yield Answer(claim, "", "unsure", "#judge", "See how to calibrate one")
+        unchecked = (row for row in self._judged if row["grading_id"] not in self._checked)
+        if names := sorted({f"{row['judge']} on {row['task']}" for row in unchecked}):
+            claim = f"Some grading is not checked against a person's labels in this home: {joined(names)}."
+            yield Answer(claim, "", "unsure", "#judge", "See how to calibrate a judge")
 
     def section(self) -> Section:
-        blocks: list[Block] = [*self._faults]
+        blocks: list[Block] = [*self._notes]
         if self._calibrations:
             blocks += [glossary.measures("Agreement", "Kappa"), self._summary(), *self._details()]
             blocks.append(Note(f"To hold a judge against your own labels, begin with: {COMMAND}"))
-        elif self._names:
-            blocks.append(Empty(f"No calibration of {joined(self._names)} is stored.", COMMAND))
+        elif names := sorted({row["judge"] for row in self._judged}):
+            blocks.append(Empty(f"No current calibration of {joined(names)} is stored.", COMMAND))
         else:
             blocks.append(Note("No score here comes from a judge."))
         return Section("judge", "The judge", INTRO, blocks)
@@ -85,22 +104,17 @@ class Judges:
         )
 
     def _details(self) -> Iterator[Block]:
-        stored = {
-            row["conversation_id"]
-            for row in self._source.rows("select distinct conversation_id from criteria")
-        }
         for findings in (each.findings for each in self._calibrations):
-            raters = f"{_short(findings.judged)} against {_short(findings.reference)}"
+            raters = _raters(findings)
             if findings.notes:
                 yield Note(f"{raters}: {' '.join(findings.notes)}")
             rows = [
-                each
-                | {"link": to_conversation(key) if (key := str(each["conversation_id"])) in stored else None}
+                each | {"link": to_conversation(str(each["conversation_id"]))}
                 for each in findings.disagreements[:MOST_DISAGREEMENTS]
             ]
             if rows:
                 yield Table(
-                    file_name("judge-disagreements", _short(findings.judged)),
+                    file_name("judge-disagreements", judge_in(findings.judged)),
                     f"Where they differ: {raters}",
                     f"{len(rows):,} of {counted(len(findings.disagreements), 'disagreement')}.",
                     [
@@ -116,13 +130,16 @@ class Judges:
                 )
 
 
-def _short(rater: str) -> str:
-    """A calibration names a judge, and then the evaluation that it ruled in."""
-    return rater.partition(", ")[0]
+def _has_labels(findings: Findings) -> bool:
+    return findings.kind == "person" and findings.agreement is not None
+
+
+def _raters(findings: Findings) -> str:
+    return f"{judge_in(findings.judged)} against {judge_in(findings.reference)}"
 
 
 def _rater(heading: str, key: str) -> Column:
-    return Column(heading, lambda row: Cell(_short(row[key]), row[key].partition(", ")[2]), is_text=True)
+    return Column(heading, lambda row: Cell(judge_in(row[key]), row[key].partition(", ")[2]), is_text=True)
 
 
 def _row(calibration: Calibration) -> Row:

@@ -10,7 +10,7 @@ from lostconv_assets.report.columns import SIZE, UNSCORED, count, figure, own_li
 from lostconv_assets.report.links import to_figure
 from lostconv_assets.report.names import grouped, named
 from lostconv_assets.report.source import SUBJECT_KEY, Source, key_of, results_behind, results_of
-from lostconv_assets.report.wording import file_name, interval, number, provenance
+from lostconv_assets.report.wording import file_name, interval, joined, number, provenance
 from lostconv_assets.store.tables import Row
 
 GROUP = ("assistant_id", "remedy", "plain_protocol_id", "instruction_set", "setting")
@@ -70,17 +70,17 @@ def _describe(persona_json: str | None) -> str:
 def _hardest(about: str, rows: list[Row]) -> Iterator[Answer]:
     if not (scored := [row for row in rows if row["gap_change"] is not None]):
         return
-    row = max(scored, key=lambda row: row["gap_change"])
+    clear = [row for row in scored if interval(row, "gap_change") and row["gap_change_low"] > 0]
+    row = max(clear or scored, key=lambda row: row["gap_change"])
     limits = interval(row, "gap_change", "+.1f")
     detail = f"With {row['name']}, the gap from FULL changes by {number(row['gap_change'], '+.1f')} points"
     detail += f" (95% interval {limits})." if limits else ", on too few instructions for an interval."
-    if limits and row["gap_change_low"] > 0:
-        yield Answer(
-            f"{about} gets most lost with the persona {row['name']}.", detail, "loss", "#personas", "See all"
-        )
+    if clear:
+        names = joined([each["name"] for each in clear])
+        claim = f"{about} clearly loses more with the persona{'s' * (len(clear) > 1)} {names}."
     else:
-        claim = f"No persona adds to the loss of {about} by more than chance might."
-        yield Answer(claim, detail, "unsure", "#personas", "See all")
+        claim = f"No persona is shown to add to the loss of {about}."
+    yield Answer(claim, detail, "loss" if clear else "unsure", "#personas", "See all")
 
 
 def _id(row: Row) -> str:
@@ -128,9 +128,8 @@ def _forming(key: str, about: str, rows: list[Row], clarity: list[Row]) -> Itera
         f"uncertainty-{key}",
         f"{about}, by the user's uncertainty",
         "Over completed conversations. An unformed fact is drawn out if the assistant asks for it in "
-        "time, and "
-        "else may be given at the turn limit, or never. Satisfaction is from 0 to 1, and simulated: "
-        "no person gave it. " + basis,
+        "time, and else may be given at the turn limit, or never. Satisfaction is from 0 to 1, and "
+        "simulated: no person gave it. " + basis,
         [
             PERSONA,
             figure("Uncertainty", "uncertainty", ".0f", "%"),

@@ -90,7 +90,7 @@ def _slips(audited: list[Row]) -> Iterator[Answer]:
         detail = "Some turns differ from their shard in ways that the rules cannot judge." * is_partial
         yield Answer("The rules found no turn in which the simulated user leaked or changed a fact.", detail)
         return
-    claim = f"At worst, the simulated user {name.lower()} a fact in {rate:.1%} of its turns."
+    claim = f"At worst, the rules find a {name.lower()} fact in {rate:.1%} of the simulated user's turns."
     detail = f"That was with {row['name']}, on {row['task']} in {row['setting'].upper()}."
     yield Answer(claim, detail, "unsure" if rate >= SHADED_RATES[0] else "none", "#audit", "See the audit")
 

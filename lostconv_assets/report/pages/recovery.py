@@ -63,28 +63,24 @@ def pages(source: Source) -> Iterator[Page]:
 
 
 def _hardest_twist(analysed: Analysed) -> Iterator[Answer]:
-    rows, name = (
-        [row for row in analysed.rows("recovery") if row["performance"] is not None],
-        analysed.subject["name"],
-    )
-    if not rows:
-        return
+    """Each twist has its own instructions, so they are ranked by their change, not by their score."""
+    name = analysed.subject["name"]
+    rows = [row for row in analysed.rows("recovery") if row["performance"] is not None]
     paired = [row for row in rows if row["sharded_performance"] is not None]
-    row = min(paired or rows, key=lambda row: row["performance"] - (row["sharded_performance"] or 0))
-    setting, size = row["setting"].upper(), counted(row["n_instructions"], "instruction")
-    detail = f"In {setting} it scores {row['performance']:.1f} on {size} of {row['task']}"
+    unpaired = [*dict.fromkeys(row["setting"].upper() for row in rows if row not in paired)]
+    rest = f"Plain SHARDED lacks a score on some instructions of {joined(unpaired)}." if unpaired else ""
     if not paired:
-        yield Answer(
-            f"{name} scores lowest in {setting}.", f"{detail}. Plain SHARDED has no score to set beside it."
-        )
+        yield from [Answer(f"What a twist costs {name} is not known yet.", rest)] if rows else []
         return
-    detail += (
-        f", against {row['sharded_performance']:.1f} in plain SHARDED. The difference is not tested for "
-        "chance."
+    row = min(paired, key=lambda row: row["performance"] - row["sharded_performance"])
+    setting, size = row["setting"].upper(), counted(row["n_instructions"], "instruction")
+    detail = (
+        f"In {setting} it scores {row['performance']:.1f} on {size} of {row['task']}, against "
+        f"{row['sharded_performance']:.1f} in plain SHARDED. The difference is not tested for chance. {rest}"
     )
     is_worse = row["performance"] < row["sharded_performance"]
-    claim = f"{setting} costs {name} the most." if is_worse else f"No twist lowers the score of {name}."
-    yield Answer(claim, detail)
+    claim = f"{setting} costs {name} the most." if is_worse else f"No twist is seen to lower {name}'s score."
+    yield Answer(claim, detail.strip())
 
 
 def _weakest_axis(analysed: Analysed) -> Iterator[Answer]:

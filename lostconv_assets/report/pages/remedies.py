@@ -136,7 +136,10 @@ def _answer(about: str, rows: list[Row]) -> Answer:
     if others:
         is_close = any(row["gain_high"] >= best["gain_low"] for row in others)
         detail += f" Also a clear gain: {_gains(others)}."
-        detail += " The intervals overlap, so their order may be chance." if is_close else ""
+        if len({(row["n_instructions"], *row["tasks"]) for row in helps}) > 1:
+            detail += " They were tried on different instructions, so their order says little."
+        elif is_close:
+            detail += " The intervals overlap, so their order may be chance."
     claim = (
         f"For {about}, the largest clear gain is that of {best['name']}: {number(best['gain'], '+.1f')} "
         "points."
