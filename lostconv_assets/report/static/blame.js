@@ -15,7 +15,7 @@ const wonOf = ([performance, nReplays]) => `${Math.round(((performance ?? 0) * n
 
 function blameView({ transcript: { blame }, linkTo }) {
   if (!blame) return null;
-  const reason = blame.reason && ` ${capitalised(blame.reason).replace(/\.?$/, ".")}`;
+  const reason = blame.reason && ` Why: ${blame.reason.replace(/\.?$/, ".")}`; // it may open with a model's name
   if (!blame.cause) return el("div.blame", null, el("p", null, el("strong", null, `Blame gave it no cause (${spaced(blame.status)}).`), reason));
   const { name, meaning } = CAUSES[blame.cause];
   const cause = blame.turn ? el("a", { href: linkTo(blame.turn) }, `the reply at turn ${blame.turn}`) : name.toLowerCase();

@@ -124,7 +124,8 @@ function notCovered(asked, nHeld, nStored) {
 
 function matchesView(matches, asked) {
   if (!matches.size) {
-    return el("div.empty", null, el("p", null, "Nothing matches. ", el("a", { href: link({}) }, "Clear the search and the filters")));
+    const phrase = /\S\s+\S/.test(asked.search ?? "") && "The words are sought as one phrase, in that order. ";
+    return el("div.empty", null, el("p", null, "Nothing matches. ", phrase, el("a", { href: link({}) }, "Clear the search and the filters")));
   }
   const [shown, pager] = paged([...matches], asked);
   const sought = patternOf(asked.search);

@@ -14,7 +14,14 @@ const isShort = (answer) => answer !== null && answer.length <= LONGEST_QUOTED &
 // What a turn comes to. Two wrong numbers are two courses, but two wrong programs always differ in some way.
 function courseOf(turn) {
   if (turn.tools) return [turn.shard, scoredCalls(turn).map((call) => [call.name, call.outcome])];
-  return [turn.shard, turn.isAttempt, turn.score, turn.score === 0 && isShort(turn.answer) && turn.answer];
+  return [turn.shard, turn.isAttempt, turn.score, turn.score === 0 && gistOf(turn.answer)];
+}
+
+// Of a number or a single word, however it is written. Null for any other answer.
+function gistOf(answer) {
+  if (!isShort(answer) || !/^\S+$/.test(answer)) return null;
+  const bare = answer.toLowerCase().replace(/[$,]|[.;]$/g, "");
+  return Number.isFinite(Number(bare)) ? Number(bare) : bare;
 }
 
 // Tried in order. Two sampled runs differ in wording from the first reply, so that comes last.

@@ -2,14 +2,29 @@
 "use strict";
 
 const LONGEST_SEARCH = 500;
+const SHORTEST_ID = 6;
 const FILES_AHEAD = 4;
 const MILLISECONDS_AT_A_TIME = 12;
 const AROUND_A_MATCH = { before: 60, after: 110 };
 
-// Capitals, the kind of apostrophe and the kind of space make no difference. Null for no words.
+// The small Latin letters that are a plain one with an accent.
+const ACCENTED = [[0xc0, 0x250], [0x1e00, 0x1f00]]
+  .flatMap(([from, to]) => Array.from({ length: to - from }, (_, at) => String.fromCharCode(from + at)))
+  .filter((letter) => /^[a-z]./.test(letter.normalize("NFD")));
+const plain = (text) => text.replace(/\p{Script=Latin}\p{M}*/gu, (letter) => letter.normalize("NFD")[0]);
+
+// Capitals, accents, the kind of quote or space, and bold or code marks between words make no difference. Null for no words.
 function patternOf(words) {
-  const escaped = (words ?? "").slice(0, LONGEST_SEARCH).trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return escaped ? new RegExp(`(${escaped.replace(/\s+/g, "\\s+").replace(/['’]/g, "['’]")})`, "i") : null;
+  const typed = plain((words ?? "").slice(0, LONGEST_SEARCH)).trim();
+  const phrase = typed.replace(/^["“]([^"“”]+)["”]?$/, "$1").trim(); // quotes ask for a phrase, which it is anyway
+  const parts = phrase.match(/[\p{L}\p{N}]+|\s+|./gu)?.map((part) => (part.trim() ? [...part].map(patternOfCharacter).join("") : "\\s+"));
+  return parts ? new RegExp(`(${parts.join(/[*`]/.test(phrase) ? "" : "(?:\\*\\*|`)?")})`, "i") : null;
+}
+
+function patternOfCharacter(character) {
+  const accented = ACCENTED.filter((letter) => letter.normalize("NFD")[0] === character.toLowerCase());
+  if (accented.length) return `[${character}${accented.join("")}][\\u0300-\\u036f]?`;
+  return ["['‘’]", '["“”]'].find((quotes) => quotes.slice(1, -1).includes(character)) ?? character.replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
 }
 
 // Gives a map from each matching conversation to its first match; or null, once `isWanted` says no.
@@ -42,7 +57,8 @@ function firstMatch(transcript, sought) {
 }
 
 function matchInNames({ id, instruction }, sought) {
-  if (sought.test(id)) return { speaker: "Conversation id", text: id };
+  // An id is hexadecimal, so "42" or "add" is in many by chance.
+  if (sought.exec(id)?.[0].length >= SHORTEST_ID) return { speaker: "Conversation id", text: id };
   return sought.test(instruction.id) || sought.test(instruction.opening) ? {} : null; // the row shows these anyway
 }
 

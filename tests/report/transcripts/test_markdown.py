@@ -77,3 +77,25 @@ def test_money_arithmetic_and_broken_formulas_stay_as_written(reader, page):
     code = "def f(x):\n    # twice\n    return x"
     assert shown(page, f"# Here\n{code}", code)["tags"] == []
     assert shown(page, f"```python\n{code} # $a$\n```", code)["tags"] == ["pre"]
+
+
+def test_signs_backslashes_and_cells_that_markdown_would_drop_are_kept(reader, page):
+    reader.open()
+    for reply in (
+        "SELECT COUNT(*) FROM a HAVING COUNT(*) > 1",
+        "3 *(4+5)* 2",
+        "5²*3*2",
+        ">= 5 is enough",
+        "Match \\d+\\.\\d+ and write &lt; for it.",
+        "| a | b |\n|---|---|\n| 1 | 2 | 99 |",
+        "```the answer is 42\nx\n```",
+    ):
+        assert shown(page, reply)["text"] == reply
+    assert shown(page, "It is *not* **\\$5**.")["text"] == "It is not $5."
+
+    signs = """(reply) => {
+        document.body.append(replyView(reply, null)[0]);
+        const items = [...document.querySelectorAll(".markdown li")];
+        return items.map((each) => getComputedStyle(each).listStyleType);
+    }"""
+    assert page.evaluate(signs, "10\n- 4\n+ 2\n* 3") == ['"- "', '"+ "', '"* "']

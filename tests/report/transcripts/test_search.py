@@ -76,3 +76,33 @@ def test_each_filter_narrows_the_list_and_has_a_link(reader, page):
     ]:
         reader.open(fragment)
         reader.expect_count(where)
+
+
+def test_a_phrase_is_found_as_a_reader_would_type_it(reader, page):
+    reader.open()
+    for words, text, match in [
+        ("cafe", "Un CAFÉ noir", "CAFÉ"),
+        ("café", "a cafe, a", "cafe"),
+        ("café noir", "cafe\u0301 noir", "cafe\u0301 noir"),
+        ('"final answer"', "My final answer.", "final answer"),
+        ('say "no', "I say “no”", "say “no"),
+        ("Answer: 42", "**Answer:** 42", "Answer:** 42"),
+        ("call f now", "call `f` now", "call `f` now"),
+        ("한국", "한국어", "한국"),
+        ("2 3", "2 * 3", None),
+        ("23", "2**3", None),
+    ]:
+        found = page.evaluate("([words, text]) => patternOf(words).exec(text)?.[0]", [words, text])
+        assert found == match, words
+
+    page.locator("#search").fill("assume apples")
+    expect(page.locator(".empty")).to_contain_text("sought as one phrase")
+
+
+def test_a_few_characters_do_not_match_an_id_by_chance(reader, page):
+    wanted = reader.id_of("model = 'silent'")
+    reader.open(f"search={wanted[:8]}")
+    expect(page.locator(".excerpt .where")).to_contain_text("Conversation id")
+    page.locator("#search").fill(wanted[:3])
+    expect(page.locator(".list")).to_have_attribute("aria-busy", "false")
+    expect(page.locator(".list")).not_to_contain_text("Conversation id")

@@ -37,6 +37,23 @@ def test_it_marks_where_a_won_and_a_lost_run_part(reader, page):
     expect(page.locator(".side h2").last).to_have_text("Won in SHARDED")
 
 
+def test_wrong_answers_part_two_runs_only_if_they_are_other_numbers_or_words(reader, page):
+    reader.open()
+    first_parting = """(firstAnswers) => partingOf(firstAnswers.map((answer, at) => {
+        const attempt = { shard: 1, isCounted: true, isAttempt: true, answer };
+        const turns = [{ ...attempt, turn: 1, score: 0 }, { ...attempt, turn: 2, score: 100 * at }];
+        return { run: { result: {} }, transcript: { turns, score: 100 * at } };
+    })).steps[0].turn"""
+    for answers, turn in [
+        (["20", "21"], 1),
+        (["yes", "no"], 1),
+        (["$1,200", "1200.0"], 2),
+        (["SELECT name FROM products", "SELECT name FROM products;"], 2),
+        (["SELECT 1", "SELECT 1\nFROM products"], 2),
+    ]:
+        assert page.evaluate(first_parting, answers) == turn, answers
+
+
 def test_equal_runs_have_no_parting(reader, page):
     first, second = reader.ids(WAVERING.replace("sharded", "full"))
     reader.open(f"conversation={first}&beside={second}")
