@@ -16,7 +16,7 @@ MOST_TRANSCRIPTS = 20_000
 MOST_TRANSCRIPT_BYTES = 100_000_000
 BYTES_A_FILE = 400_000
 INSTRUCTIONS_A_FILE = 50
-FILES_AT_ONCE = 64
+FILES_AT_ONCE = 16
 LONGEST_OPENING = 160
 SHOWN_OF_A_RESULT = (
     *("name", "model", "remedy", "task", "setting", "assistant_id", "instruction_set", "grading_id"),
@@ -32,14 +32,16 @@ SHOWN_OF_A_CONVERSATION = (
 def write_browser_data(source: Source, folder: Path, wanted: Collection[str] = ()) -> int:
     """Returns how many transcripts it holds. A sample takes the conversation ids in `wanted` first."""
     folder.mkdir()
-    limits = {"most": MOST_TRANSCRIPTS, "most_bytes": MOST_TRANSCRIPT_BYTES, "a_file": BYTES_A_FILE}
-    source.warehouse.execute(queries.CHOOSE, limits | {"wanted": list(wanted)})
-    index = source.rows(queries.INDEX)
-    _write_transcripts(source, folder, max((row["file"] for row in index), default=0))
+    # DuckDB keeps the turns in memory once it has read them, so this large query goes before that.
     for result_id, rows in groupby(
         source.rows(queries.RUNS), key=lambda row: source.result(row)["result_id"]
     ):
         _write(folder, f"result-{result_id}", _array(row["row"] for row in rows))
+    source.warehouse.execute(queries.SIZES)
+    limits = {"most": MOST_TRANSCRIPTS, "most_bytes": MOST_TRANSCRIPT_BYTES, "a_file": BYTES_A_FILE}
+    source.warehouse.execute(queries.CHOOSE, limits | {"wanted": list(wanted)})
+    index = source.rows(queries.INDEX)
+    _write_transcripts(source, folder, max((row["file"] for row in index), default=0))
     instructions = list(_write_instructions(source, folder))
 
     result_places = {row["result_id"]: place for place, row in enumerate(source.results)}

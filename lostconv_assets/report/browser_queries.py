@@ -2,18 +2,19 @@
 
 LONGEST_FIELD = 2_000
 
+# Apart from CHOOSE, so that the two do not need their memory at the same time.
+SIZES = """
+    create or replace temp table sizes as
+    select
+        conversation_id,
+        sum(strlen(user_message) + strlen(reply) + coalesce(strlen(thinking), 0)
+            + coalesce(strlen(sent_json), 0) + coalesce(strlen(steps_json), 0))::bigint as n_bytes
+    from turns group by conversation_id"""
 # Every condition gives its instructions in one order, so that the settings hold the same ones.
 # Those that a page links to go first. Then an instruction's best and worst runs, to set side by side.
 CHOOSE = """
     create or replace temp table chosen as
-    with sizes as (
-        select
-            conversation_id,
-            sum(strlen(user_message) + strlen(reply) + coalesce(strlen(thinking), 0)
-                + coalesce(strlen(sent_json), 0) + coalesce(strlen(steps_json), 0)) as n_bytes
-        from turns group by conversation_id
-    ),
-    old_nights as (
+    with old_nights as (
         select condition_id from evaluations join nightly_verdicts using (evaluation_id)
         where night <= (select max(night) from nightly_verdicts) - 7
     ),
