@@ -1,7 +1,7 @@
 """Makes the set `first-look` from its candidates, and measures what a first run on it shows.
 
 python -m benchmarks.first_look choose HOME    # runs the candidates in FULL, and writes the set
-python -m benchmarks.first_look repeat 5       # fresh first runs
+python -m benchmarks.first_look repeat FOLDER  # five fresh first runs, each with a home in FOLDER
 """
 
 import argparse
@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import lostconv
 from lostconv_assets.instructions.sets import FIRST_LOOK_FOLDER
@@ -19,7 +18,8 @@ from lostconv_assets.runner.roles import DEMONSTRATION_REPLY_TOKENS
 
 CANDIDATES = Path(__file__).with_name("candidates.jsonl")
 RUNS, FEWEST_WINS = 8, 6
-MOST_IN_A_TASK = 10
+MOST_IN_A_TASK = 7
+"""So that a first run takes about as long as one on `starter`."""
 FEWEST_IN_A_TASK = 5
 """Tasks weigh alike in the mean, so a smaller one would add mostly noise."""
 CHOSEN = f"""
@@ -31,6 +31,7 @@ CHOSEN = f"""
         where setting = 'full' and instruction_set = '{{}}' group by all
     )
     where wins >= {FEWEST_WINS} group by task having count(*) >= {FEWEST_IN_A_TASK} order by task"""
+REPEATS = 5
 RESULT = """
     select full_performance, concat_performance, sharded_performance,
         sharded_change, sharded_change_low, sharded_change_high, (select count(*) from llm_calls)
@@ -53,29 +54,26 @@ def choose(home: Path) -> None:
         print(f"{task}: {len(ids)} chosen")
 
 
-def repeat(times: int) -> None:
+def repeat(folder: Path) -> None:
     print("| FULL | CONCAT | SHARDED | Difference | 95% interval | Calls | Seconds |\n" + "|---" * 7 + "|")
-    for _ in range(times):
-        with TemporaryDirectory() as home:
-            began = time.perf_counter()
-            command = [sys.executable, "-m", "lostconv_assets", "run"]
-            environment = os.environ | {"LOSTCONV_HOME": home}
-            subprocess.run(command, cwd=home, env=environment, stdout=sys.stderr, check=True)
-            seconds = time.perf_counter() - began
-            row = "| {:.1f} | {:.1f} | {:.1f} | {:+.1f} | {:+.1f} to {:+.1f} | {} | {:.0f} |"
-            print(row.format(*lostconv.query(RESULT, home=home).row(0), seconds), flush=True)
+    for number in range(1, REPEATS + 1):
+        (home := folder.resolve() / str(number)).mkdir(parents=True)
+        began = time.perf_counter()
+        command = [sys.executable, "-m", "lostconv_assets", "run"]
+        environment = os.environ | {"LOSTCONV_HOME": str(home)}
+        subprocess.run(command, cwd=home, env=environment, stdout=sys.stderr, check=True)
+        seconds = time.perf_counter() - began
+        row = "| {:.1f} | {:.1f} | {:.1f} | {:+.1f} | {:+.1f} to {:+.1f} | {} | {:.0f} |"
+        print(row.format(*lostconv.query(RESULT, home=home).row(0), seconds), flush=True)
 
 
 def main() -> None:
+    commands = {"choose": choose, "repeat": repeat}
     parser = argparse.ArgumentParser(description=__doc__)
-    commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("choose").add_argument("home", type=Path)
-    commands.add_parser("repeat").add_argument("times", type=int)
+    parser.add_argument("command", choices=commands)
+    parser.add_argument("folder", type=Path)
     asked = parser.parse_args()
-    if asked.command == "choose":
-        choose(asked.home)
-    else:
-        repeat(asked.times)
+    commands[asked.command](asked.folder)
 
 
 if __name__ == "__main__":
