@@ -40,7 +40,7 @@ def pages(source: Source) -> Iterator[Page]:
         "How much is lost over several turns?",
         LEDE,
         [Section("summary", "", "", summary), *sections],
-        answers=[*regressions, *_losers(on_top, len(groups)), *nights[len(regressions) :]],
+        answers=[*regressions, *_losers(on_top, comparisons), *nights[len(regressions) :]],
     )
 
 
@@ -58,27 +58,27 @@ def _groups(board: list[Row]) -> tuple[list[list[Row]], list[list[Row]]]:
     return sorted(leading, key=lambda rows: not any(map(_loses, rows))), later
 
 
-def _losers(leading: list[Comparison], n_groups: int) -> Iterator[Answer]:
+def _losers(leading: list[Comparison], groups: list[Comparison]) -> Iterator[Answer]:
     """For the first group, and for further ones that rank several models."""
     ranking = [each for each in leading if each is leading[0] or len(each.measured) > 1]
-    if len(leading) == 1 and len(leading[0].measured) == 1:
+    if sum(len(each.measured) for each in groups) == 1:
         return  # its finding, just below, says it all
     for each in ranking[:MOST_GROUPS_NAMED]:
-        where = f" in group {each.place} ({set_name(each.rows[0])})" if n_groups > 1 else ""
+        where = f" in group {each.place} ({set_name(each.rows[0])})" if len(groups) > 1 else ""
         yield who_loses_most(each.measured, where)
     elsewhere = [
         f"{row['name']} ({points(shown_change(row))} in group {each.place})"
-        for each in leading
+        for each in groups
         if each not in ranking[:MOST_GROUPS_NAMED]
         for row in each.measured
-        if Loss(row).tone == "loss"
+        if Loss(row).tone == "loss" and not row["persona"]
     ]
     if elsewhere:
         detail = (
             f"{joined(elsewhere, MOST_OTHERS_NAMED)}. A loss cannot be ranked against one in another group."
         )
         yield Answer("There are clear losses in other groups too.", detail, "loss")
-    if n_groups and not leading:
+    if groups and not leading:
         yield Answer(
             "The loss over several turns is not known yet.",
             "It takes scores in both FULL and SHARDED, not all of them 0.",
