@@ -5,7 +5,7 @@ from io import StringIO
 import pytest
 from rich.console import Console
 
-from lostconv_assets.cli.figures import METRIC_HEADINGS, metric_cells, new_table
+from lostconv_assets.cli.figures import METRIC_HEADINGS, metric_cells, new_table, with_interval
 
 ROW = {"n_instructions": 103, "runs_min": 10, "runs_max": 10, "n_failed": 0, "n_unfinished": 12}
 ROW |= {"performance": 100, "performance_low": 96, "performance_high": 100}
@@ -30,3 +30,9 @@ def test_no_cell_is_wrapped_or_cut(width):
 
 def test_partial_credit_has_dashes_for_pass_k():
     assert printed("summary", ROW | {"pass_k": None, "k": None}, 80)[1].endswith(" 0.0 - - 0 12")
+
+
+@pytest.mark.parametrize(("n_instructions", "expected"), [(10, "+12.0 (-3 to 27)"), (9, "+12.0")])
+def test_a_change_has_an_interval_from_ten_instructions_on(n_instructions, expected):
+    row = {"n_instructions": n_instructions, "gain": 12, "gain_low": -3, "gain_high": 27}
+    assert with_interval(row, "gain") == expected

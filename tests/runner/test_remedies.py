@@ -57,7 +57,7 @@ def test_each_remedy_gives_what_the_habit_predicts(lostconv):
         assert {name for (name,) in rows(f"select remedy from {table}")} == {None, *REMEDIES}
     assert "Remedies in SHARDED" in result.out
     assert "SHARDED + memory" in result.out
-    assert "100% (" in result.out
+    assert "100% " in result.out and "100% (" not in result.out  # too few instructions for an interval
 
     spent = dict(
         rows(
