@@ -8,7 +8,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 
 from lostconv_assets.cli.terminal import out
-from lostconv_assets.report.loss import TOO_FEW, WIDEST_RATIO, has_enough_instructions
+from lostconv_assets.report.loss import TOO_FEW, has_enough_instructions, shown_limits
 from lostconv_assets.store.tables import Row
 
 METRIC_HEADINGS = ("N x runs", "Perf.", "95%", "Apt.", "Unrel.", "Pass^k", "k", "Failed", "Unfin.")
@@ -44,22 +44,15 @@ def figure(value: float | None, form: str = ".1f") -> str:
 
 
 def interval(row: Row, column: str) -> str:
-    if not (limits := _limits(row, column)):
-        return "-"
-    low, high = limits
-    return f"{low:.0f}-{high:.0f}" if high <= WIDEST_RATIO else f"{low:.0f} to over {WIDEST_RATIO}"
+    limits = shown_limits(row, column)
+    return "{:.0f}-{:.0f}".format(*limits) if limits else "-"
 
 
 def with_interval(row: Row, column: str, form: str = "+z.1f", unit: str = "") -> str:
     if row[column] is None:
         return "-"
-    limits = _limits(row, column)
+    limits = shown_limits(row, column)
     return f"{row[column]:{form}}{unit}" + (" ({:z.0f} to {:z.0f})".format(*limits) if limits else "")
-
-
-def _limits(row: Row, column: str) -> tuple[float, float] | None:
-    low, high = row[f"{column}_low"], row[f"{column}_high"]
-    return None if low is None or high is None or not has_enough_instructions(row) else (low, high)
 
 
 def print_table(table: Table, rows: Sequence[Row]) -> None:

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from lostconv_assets.report import palette
 from lostconv_assets.report.chart_style import add_legend, canvas, label, to_svg
 from lostconv_assets.report.exports import one_line
-from lostconv_assets.report.loss import has_enough_instructions
+from lostconv_assets.report.loss import shown_limits
 from lostconv_assets.report.wording import number
 from lostconv_assets.store.tables import Row
 
@@ -239,6 +239,4 @@ def _styles(series: Series) -> dict[str, tuple[str, str]]:
 
 def mark(row: Row, key: str) -> Mark:
     """With its interval, unless the row rests on too few instructions."""
-    if row.get(f"{key}_low") is None or not has_enough_instructions(row):
-        return Mark(row[key])
-    return Mark(row[key], row.get(f"{key}_low"), row.get(f"{key}_high"))
+    return Mark(row[key], *(shown_limits(row, key) or ()))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lostconv_assets.report.blocks import Answer, Finding
-from lostconv_assets.report.loss import TOO_FEW, Loss, Tone
+from lostconv_assets.report.loss import TOO_FEW, Loss, Tone, shown_change
 from lostconv_assets.report.wording import MISSING, counted, joined, listed, number, points, runs
 from lostconv_assets.store.tables import Row
 
@@ -13,11 +13,6 @@ BARS = {"full": "In one message", "concat": "As one list", "sharded": "Over seve
 def is_measured(row: Row) -> bool:
     """Whether it has scores in FULL and SHARDED, and had anything to lose."""
     return Loss(row).tone != "none" and bool(row["full_performance"] or row["sharded_performance"])
-
-
-def shown_change(row: Row) -> float:
-    """SHARDED minus FULL from the two scores as they are shown, so that the three figures add up."""
-    return round(float(f"{row['sharded_performance']:.1f}") - float(f"{row['full_performance']:.1f}"), 1)
 
 
 def finding(row: Row, link: str) -> Finding:

@@ -9,8 +9,6 @@ from lostconv_assets.store.tables import Row
 FEWEST_FOR_AN_INTERVAL = 10
 """With fewer instructions an interval spans most of the scale, so no screen shows one."""
 TOO_FEW = f"An interval needs at least {FEWEST_FOR_AN_INTERVAL} instructions"
-WIDEST_RATIO = 200
-"""Beyond this percentage, the upper limit of a ratio says nothing."""
 NOTICEABLE_POINTS = 2
 """How far retention may lie from the ratio of the two means before it needs explaining."""
 
@@ -19,6 +17,26 @@ Tone = Literal["loss", "gain", "unsure", "none"]
 
 def has_enough_instructions(row: Row) -> bool:
     return bool(row["n_instructions"] >= FEWEST_FOR_AN_INTERVAL)
+
+
+def shown_limits(row: Row, key: str) -> tuple[float, float] | None:
+    """The interval of `row[key]`, unless it has none or rests on too few instructions."""
+    low, high = row.get(f"{key}_low"), row.get(f"{key}_high")
+    return None if low is None or high is None or not has_enough_instructions(row) else (low, high)
+
+
+def shown_change(row: Row) -> float:
+    """SHARDED minus FULL from the two scores as they are shown, so that the three figures add up."""
+    return round(float(f"{row['sharded_performance']:.1f}") - float(f"{row['full_performance']:.1f}"), 1)
+
+
+def retention_fits_the_means(row: Row, setting: str) -> bool:
+    """Whether retention, a mean of ratios, is about what a reader gets by dividing the two means."""
+    if (retention := row.get(f"{setting}_retention")) is None:
+        return True
+    ratio = 100 * row[f"{setting}_performance"] / row["full_performance"]
+    has_the_same_sign = (retention - 100) * row[f"{setting}_change"] >= 0
+    return bool(abs(retention - ratio) <= NOTICEABLE_POINTS and has_the_same_sign)
 
 
 @dataclass(frozen=True)
@@ -35,9 +53,7 @@ class Loss:
     @property
     def limits(self) -> tuple[float, float] | None:
         """The 95% interval of the change, unless there are too few instructions for one."""
-        if not has_enough_instructions(self.row):
-            return None
-        return self.row["sharded_change_low"], self.row["sharded_change_high"]
+        return shown_limits(self.row, "sharded_change")
 
     @property
     def tone(self) -> Tone:
@@ -53,8 +69,7 @@ class Loss:
         full, sharded = (f"{self.row[f'{each}_performance']:.1f}" for each in ("full", "sharded"))
         if full == sharded:
             return f"scores {full}, whether a request comes in one message or over several turns."
-        # From the figures as shown, so that the three add up.
-        points = abs(float(sharded) - float(full))
+        points = abs(shown_change(self.row))
         return (
             f"scores {points:.1f} points {'lower' if self.change < 0 else 'higher'} when a request arrives "
             f"over several turns: {sharded}, against {full} in one message."
@@ -89,15 +104,6 @@ class Loss:
             "wording costs points too."
         )
 
-    @property
-    def retention_fits_the_means(self) -> bool:
-        """Whether retention, a mean of ratios, is about what a reader gets by dividing the two means."""
-        retention, full = self.row["sharded_retention"], self.row["full_performance"]
-        if retention is None:
-            return False
-        ratio = 100 * self.row["sharded_performance"] / full
-        return bool(abs(retention - ratio) <= NOTICEABLE_POINTS and (retention - 100) * self.change >= 0)
-
     def retention(self, left_out: Sequence[str] = ()) -> str | None:
         """The paper's figure in a sentence, explained where it seems to contradict the means.
 
@@ -106,7 +112,7 @@ class Loss:
         if (retention := self.row["sharded_retention"]) is None:
             return None
         omitted = f", leaving out {', '.join(left_out)}" if left_out else ""
-        if self.retention_fits_the_means:
+        if retention_fits_the_means(self.row, "sharded"):
             return f"SHARDED keeps {retention:.0f}% of FULL{omitted}."
         return (
             f"The paper's measure, retention, is {retention:.0f}%{omitted}. It is not the ratio of these "

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from lostconv_assets.report.loss import TOO_FEW, WIDEST_RATIO, has_enough_instructions
+from lostconv_assets.report.loss import TOO_FEW, has_enough_instructions, shown_limits
 from lostconv_assets.store.tables import Row
 
 MISSING = "\N{EN DASH}"
 NO_INTERVAL = f"{TOO_FEW}, so a figure that rests on fewer is shown without one."
+WIDEST_RATIO = 200
+"""Beyond this percentage, the upper limit of a ratio says nothing."""
 LONGEST_NAME_PART = 70
 
 
@@ -19,9 +21,9 @@ def number(value: float, style: str = ".1f") -> str:
 
 def interval(row: Row, key: str, style: str = ".0f") -> str:
     """Empty if the row has none, or rests on too few instructions."""
-    low, high = row.get(f"{key}_low"), row.get(f"{key}_high")
-    if low is None or high is None or not has_enough_instructions(row):
+    if not (limits := shown_limits(row, key)):
         return ""
+    low, high = limits
     if low < 0 or "+" in style:
         return f"{number(low, style)} to {number(high, style)}"
     upper = f" to over {WIDEST_RATIO}" if high > WIDEST_RATIO else f"\N{EN DASH}{number(high, style)}"

@@ -1,20 +1,9 @@
 -- CONCAT or SHARDED minus FULL, paired by instruction: in one task, and where `scope` is null, over all tasks.
 create temp view stg_paired_changes as
-with paired as (
-    select
-        evaluation_id,
-        instruction_set,
-        task,
-        setting,
-        performance - any_value(performance) filter (setting = 'full') over (
-            partition by evaluation_id, instruction_set, instruction_hash
-        ) as change
-    from stg_evaluated_instructions
-    where is_compared
-),
-
-scoped as (
-    select *, unnest([task, null]) as scope from paired where setting <> 'full' and change is not null
+with scoped as (
+    select *, performance - full_performance as change, unnest([task, null]) as scope
+    from stg_instructions_beside_full
+    where setting <> 'full' and performance - full_performance is not null
 ),
 
 weighted as (

@@ -1,20 +1,6 @@
 -- Performance and retention, with their limits, of one task and setting in an evaluation and set.
 create temp view stg_task_figures as
-with paired as (
-    select
-        evaluation_id,
-        instruction_set,
-        task,
-        setting,
-        performance,
-        any_value(performance) filter (setting = 'full') over (
-            partition by evaluation_id, instruction_set, instruction_hash
-        ) as full_performance
-    from stg_evaluated_instructions
-    where is_compared
-),
-
-moments as (
+with moments as (
     select
         evaluation_id,
         instruction_set,
@@ -27,7 +13,7 @@ moments as (
         avg(full_performance) as full_mean,
         var_pop(full_performance) as full_variance,
         covar_pop(performance, full_performance) as covariance
-    from paired
+    from stg_instructions_beside_full
     group by evaluation_id, instruction_set, task, setting
 ),
 

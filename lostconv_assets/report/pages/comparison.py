@@ -3,8 +3,9 @@
 from lostconv_assets.report import charts, glossary
 from lostconv_assets.report.blocks import Block, Chart, Empty, Findings, Note, Pair, Section, Table
 from lostconv_assets.report.columns import MODEL, SIZE, figure, setting, size
-from lostconv_assets.report.headlines import finding, is_measured, shown_change
+from lostconv_assets.report.headlines import finding, is_measured
 from lostconv_assets.report.links import to_figure, to_result
+from lostconv_assets.report.loss import shown_change
 from lostconv_assets.report.names import grouped
 from lostconv_assets.report.pages.paper import beside_the_paper
 from lostconv_assets.report.pages.pass_k import pass_k_tables

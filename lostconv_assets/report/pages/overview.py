@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from lostconv_assets.instructions.sets import ABOUT_FIRST_LOOK, FIRST_LOOK
 from lostconv_assets.report.blocks import Answer, Block, Empty, Findings, Note, Page, Section
-from lostconv_assets.report.headlines import finding, is_measured, shown_change, who_loses_most
-from lostconv_assets.report.loss import Loss
+from lostconv_assets.report.headlines import finding, is_measured, who_loses_most
+from lostconv_assets.report.loss import Loss, shown_change
 from lostconv_assets.report.names import grouped, named
 from lostconv_assets.report.nights import last_night, read_nights
 from lostconv_assets.report.pages import causes, snapshots

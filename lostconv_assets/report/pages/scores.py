@@ -5,8 +5,7 @@ from functools import partial
 
 from lostconv_assets.report.blocks import Block, Cell, Column, Note, Table
 from lostconv_assets.report.columns import MODEL, SIZE, TASK, UNSCORED, figure, retention, size
-from lostconv_assets.report.headlines import shown_change
-from lostconv_assets.report.loss import Loss
+from lostconv_assets.report.loss import retention_fits_the_means, shown_change
 from lostconv_assets.report.palette import shade_of
 from lostconv_assets.report.source import HEADLINE_SETTINGS
 from lostconv_assets.report.wording import MISSING, interval, joined
@@ -93,19 +92,13 @@ def scores(name: str, board: list[Row], cells: list[Row], basis: str) -> list[Bl
     return [table, Note(f"{lead} {WHY_UNLIKE} It is {joined(unlike)}.")]
 
 
-def _fits_the_means(row: Row, setting: str) -> bool:
-    """A retention that is missing contradicts nothing."""
-    figures = {f"sharded_{key}": row.get(f"{setting}_{key}") for key in FIGURES}
-    return figures["sharded_retention"] is None or Loss(row | figures).retention_fits_the_means
-
-
 def _retention(setting: str, is_by_task: bool) -> Column:
     """One that does not fit the means is left out where they stand beside it, and is marked elsewhere."""
     column = retention(setting, is_shaded=not is_by_task)
 
     def show(row: Row) -> Cell:
         cell = column.show(row)
-        if not _fits_the_means(row, setting):
+        if not retention_fits_the_means(row, setting):
             if is_by_task:
                 return Cell(MISSING, "left out")
             cell = replace(cell, text=f"{cell.text}*")
@@ -128,7 +121,7 @@ def _unlike_the_means(board: list[Row], settings: list[str]) -> list[str]:
         f"{row[f'{setting}_retention']:.0f}% in {setting.upper()}"
         for row in board
         for setting in settings
-        if not _fits_the_means(row, setting)
+        if not retention_fits_the_means(row, setting)
     ]
 
 

@@ -16,8 +16,8 @@ from lostconv_assets.report.blocks import (
     Table,
 )
 from lostconv_assets.report.columns import SIZE, UNSCORED, figure, words
-from lostconv_assets.report.headlines import shown_change
 from lostconv_assets.report.links import to_figure
+from lostconv_assets.report.loss import shown_change
 from lostconv_assets.report.names import grouped, named
 from lostconv_assets.report.pages.scores import CHANGE
 from lostconv_assets.report.snapshot_order import in_order
