@@ -15,19 +15,12 @@ from tests.support.batch_runs import (
     endings,
     is_first_sum_in_full,
     recorded_usd,
-    serving_sums,
     sizes,
 )
-from tests.support.batch_servers import AnthropicServer, OpenaiServer
+from tests.support.batch_servers import AnthropicServer
 from tests.support.provider import Drop, Status
 from tests.support.sums import forgets, rows, run_arguments, write_sums
 from tests.support.waiting import wait_until
-
-
-@pytest.fixture
-def server(request):
-    with serving_sums(getattr(request, "param", OpenaiServer)) as server:
-        yield server
 
 
 def test_a_full_queue_gets_a_smaller_wave(lostconv, server, home):

@@ -22,18 +22,10 @@ from tests.support.batch_runs import (
     configure_server,
     endings,
     recorded_usd,
-    serving_sums,
     sizes,
 )
-from tests.support.batch_servers import OpenaiServer
 from tests.support.provider import Provider
 from tests.support.sums import forgets, rows, run_arguments
-
-
-@pytest.fixture
-def server(request):
-    with serving_sums(getattr(request, "param", OpenaiServer)) as server:
-        yield server
 
 
 @at_both

@@ -1,10 +1,7 @@
 """`lostconv nightly`, night after night."""
 
 import json
-import signal
-import subprocess
 import sys
-from datetime import date
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -17,54 +14,10 @@ from lostconv_assets.home import Home
 from lostconv_assets.regression.nights import webhook as posting
 from lostconv_assets.regression.nights.night import Night
 from lostconv_assets.store.warehouse import publish
-from tests.support.nights import ListingProvider, Webhook, bare_run, endpoint, evaluate, files_holding
-from tests.support.provider import Completion, Stall, Status
-from tests.support.stored_results import published
-from tests.support.sums import adds_up, facts, forgets, rows, write_sums
-
-PRICED = "input_usd_per_million = 0\noutput_usd_per_million = 1000\nmax_tokens = 10\n"
-
-
-@pytest.fixture
-def provider():
-    with ListingProvider(adds_up) as provider:
-        yield provider
-
-
-@pytest.fixture
-def webhook(monkeypatch):
-    with Webhook() as webhook:
-        monkeypatch.setenv("HOOK", webhook.address)
-        yield webhook
-
-
-def configure(provider, more="", each_model=""):
-    Path("lostconv.toml").write_text(
-        f'[models.bot]\nid = "hosted_vllm/bot"\n{endpoint(provider)}{each_model}'
-        '[experiments.ours]\ninstructions = "sums.json"\nsettings = "sharded"\nruns = 2\nmodels = "bot"\n'
-        f'[watch.lab]\nprovider = "hosted_vllm"\npatterns = "*"\n{endpoint(provider)}{each_model}'
-        f'[nightly]\nexperiment = "ours"\nmoving = "bot"\nwebhook_env = "HOOK"\nmax_runs = 2\n{more}'
-    )
-
-
-def bare_night(day, budget=None):
-    tonight = Night(Home.from_environment(), load_config(), Mock(), date(2026, 3, day), budget)
-    tonight.run(evaluate)
-    return tonight.checks
-
-
-def pin(lostconv, n):
-    write_sums(n)
-    bare_run("bot", experiment="ours")
-    assert lostconv("baseline", "bot").code == 0
-
-
-def night(lostconv, day, *more):
-    return lostconv("nightly", "--date", f"2026-03-{day:02}", *more)
-
-
-def history(day, columns="model, verdict"):
-    return rows(f"select {columns} from nightly_verdicts where day(night) = {day} order by started_at")
+from tests.regression.nights.watching import bare_night, configure, history, night, pin
+from tests.support.nights import Webhook, bare_run, endpoint, evaluate, files_holding
+from tests.support.provider import Completion, Status
+from tests.support.sums import adds_up, facts, forgets, write_sums
 
 
 @pytest.mark.dagster
@@ -135,33 +88,6 @@ def test_new_and_moving_models_over_three_nights(lostconv, provider, webhook, ho
 
 
 @pytest.mark.slow
-def test_one_budget_covers_the_night_and_unfinished_work_goes_first(lostconv, provider, webhook, home):
-    configure(provider, "budget = 0.5\nmax_new_models = 1", PRICED)
-    pin(lostconv, 10)
-    provider.models, since = ["first"], len(provider.requests)
-    before = rows("select sum(cost_usd) from llm_calls")[0][0]
-
-    done, cut_short = bare_night(1)
-    assert [(each.model, each.verdict) for each in (done, cut_short)] == [
-        ("bot", "undecided"),
-        ("lab:first", "no verdict"),
-    ]
-    assert "The budget of $0.50 does not cover" in webhook.texts[0]
-    spent = done.cost_usd + cut_short.cost_usd
-    assert spent == pytest.approx(published(home, "select sum(cost_usd) from llm_calls")[0][0] - before)
-    assert 0.48 < spent <= 0.5
-    n_calls = len(provider.requests)
-    bare_night(1)
-    assert (len(provider.requests), len(webhook.texts)) == (n_calls, 1)
-
-    provider.models.append("second")
-    finished, *_ = bare_night(2, budget=5)
-    assert provider.models_called(n_calls) == ["first", "bot", "second"]
-    assert (finished.snapshot, finished.verdict) == ("nightly-2026-03-01", "undecided")
-    assert len(provider.requests) - since == 4 * (10 * 2 * 3)
-
-
-@pytest.mark.slow
 def test_nights_with_no_verdict_are_reported_and_do_not_pile_up(lostconv, provider, webhook):
     configure(provider)
     write_sums(10)
@@ -190,71 +116,6 @@ def test_nights_with_no_verdict_are_reported_and_do_not_pile_up(lostconv, provid
 
     provider.respond = turns_down_half
     assert "no verdict. 5 of 10 conversations have no score" in bare_night(5)[0].summary
-
-
-@pytest.mark.slow
-def test_a_killed_night_still_counts_against_the_budget(lostconv, provider, webhook):
-    configure(provider, "budget = 0.2", PRICED + "concurrency = 1\n")
-    pin(lostconv, 10)
-    since = len(provider.requests)
-
-    def kills_midway(request):
-        if len(provider.requests) - since < 20:
-            return adds_up(request)
-        process.kill()
-        return Stall()
-
-    provider.respond = kills_midway
-    process = subprocess.Popen([sys.executable, "-m", "lostconv_assets", "nightly", "--date", "2026-03-01"])
-    assert process.wait(240) == -signal.SIGKILL
-    provider.respond = adds_up
-    (check,) = bare_night(1)
-    assert 0.18 < check.cost_usd + check.doubtful_usd <= 0.2
-    assert check.doubtful_usd == pytest.approx(0.01)  # the call that was in flight
-    assert (check.verdict, check.difference.change) == ("no verdict", 0)
-    assert check.smallest_detectable > 50
-
-
-@pytest.mark.slow
-def test_kills_with_calls_in_flight_cannot_take_a_night_past_its_budget(lostconv, provider, webhook):
-    configure(provider, "budget = 0.1", PRICED + "concurrency = 4\n")
-    pin(lostconv, 10)
-    since = len(provider.requests)
-
-    def bills_in_full_and_kills(request):
-        if len(provider.requests) - since in (4, 8, 10):
-            process.kill()
-        return Stall()
-
-    provider.respond = bills_in_full_and_kills
-    for _ in range(3):
-        command = [sys.executable, "-m", "lostconv_assets", "nightly", "--date", "2026-03-01"]
-        process = subprocess.Popen(command)
-        assert process.wait(240) == -signal.SIGKILL
-    provider.respond = adds_up
-    (check,) = bare_night(1)
-    assert len(provider.requests) - since == 10  # at $0.01 each
-    assert (check.verdict, check.cost_usd, check.doubtful_usd) == ("no verdict", 0, pytest.approx(0.1))
-    assert "budget" in check.reason
-    assert bare_night(2)[0].cost_usd > 0
-
-
-def test_models_that_never_began_wait_behind_the_moving_one_and_keep_to_the_cap(lostconv, provider, webhook):
-    configure(provider, "max_new_models = 1", PRICED)
-    pin(lostconv, 3)
-    provider.models = ["third", "second", "first"]
-    for day in (1, 2):
-        broke = bare_night(day, budget=0)
-    assert [each.model for each in broke] == ["bot", "lab:first", "lab:second"]
-    assert {each.smallest_detectable for each in broke} == {None}
-
-    since = len(provider.requests)
-    bare_night(3)
-    bare_night(3)
-    assert provider.models_called(since) == ["bot", "first"]
-    since = len(provider.requests)
-    bare_night(4)
-    assert provider.models_called(since) == ["bot", "second"]
 
 
 def test_a_moving_model_is_not_new_under_another_spelling(provider):
